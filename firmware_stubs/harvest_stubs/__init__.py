@@ -1,0 +1,1 @@
+"""Device firmware: bytes in, bytes out, time passed in."""

@@ -1,0 +1,1 @@
+"""Networks: running them, scoring them and training them."""

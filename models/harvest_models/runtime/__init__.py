@@ -1,0 +1,1 @@
+"""ONNX inference, and the shipped weights."""

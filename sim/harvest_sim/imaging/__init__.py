@@ -1,0 +1,1 @@
+"""Images of the world, with exact masks."""

@@ -1,0 +1,1 @@
+"""Offline particle physics, on PyBullet."""

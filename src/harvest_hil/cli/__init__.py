@@ -1,0 +1,1 @@
+"""The harvest-hil command."""

@@ -1,0 +1,9 @@
+"""The errors that a user is meant to read, each with its exit code."""
+
+
+class InputError(ValueError):
+    """A file, option or value is wrong (exit code 2). The message is one line and names the cause."""
+
+
+class RunError(RuntimeError):
+    """A run or a bench broke (exit code 3)."""

@@ -1,0 +1,1 @@
+"""Scenarios, benches, the judge and its reports."""

@@ -1,0 +1,1 @@
+"""What runs on the Jetson. It is the same on every bench and cannot tell which it is on."""

@@ -1,0 +1,1 @@
+"""Sieve and fan controllers."""

@@ -1,0 +1,1 @@
+"""Device protocols and the real drivers that implement them."""
