@@ -1,0 +1,35 @@
+"""An output folder in which only our own earlier files are ever replaced."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from harvest_hil.errors import InputError
+
+LEDGER = ".harvest-hil"
+
+
+class OutputFolder:
+    """Lists what it writes in a hidden file, so that a later command knows ours from the user's."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        ledger = root / LEDGER
+        self._ours = set(ledger.read_text("utf-8").splitlines()) if ledger.is_file() else set()
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuses before any work is done, rather than after."""
+        for name in names:
+            path = self.root / name
+            if path.is_symlink() or (path.exists() and name not in self._ours):
+                raise InputError(f"{path} exists and was not written by harvest-hil; choose another folder")
+
+    def claim(self, name: str) -> Path:
+        """The path to write `name` to, with its folder made."""
+        self.check([name])
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if name not in self._ours:
+            self._ours.add(name)
+            with (self.root / LEDGER).open("a", encoding="utf-8") as ledger:
+                ledger.write(name + "\n")
+        return path

@@ -1,0 +1,170 @@
+"""YAML files as checked, frozen models. Every complaint gives the file, the line and the cause."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from harvest_hil.errors import InputError
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 200_000
+MAX_DEPTH = 20
+
+Model = TypeVar("Model", bound=BaseModel)
+Key = str | int | float
+
+
+class Misplaced(ValueError):
+    """Lets a validator blame a key below the one that it is checking."""
+
+    def __init__(self, message: str, *where: Key) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> str:
+    """Says that `name` is not one of `valid`, and which was probably meant."""
+    names = list(valid)
+    typed = str(name).lower()
+    near = [n for n in names if n.startswith(typed + "_")] or difflib.get_close_matches(typed, names, 1, 0.5)
+    hint = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(names) or 'nothing'}"
+    return f"unknown {what} {name!r}; {hint}"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if data is None:
+            return {}
+        if isinstance(data, Mapping):
+            fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+            for key, value in data.items():
+                if key not in fields:
+                    if cls.model_config["extra"] == "forbid":
+                        raise Misplaced(unknown("key", key, fields), key)
+                elif isinstance(value, bool) and fields[key].annotation in _NUMBERS:
+                    raise Misplaced(f"should be a number, not {str(value).lower()}", key)
+        return data
+
+
+_NUMBERS = (float, int, float | None, int | None)
+
+
+def resolve(path: str | Path, info: ValidationInfo) -> Path:
+    """A path that a file names is relative to that file."""
+    found = ((info.context or {}).get("folder", Path()) / Path(path).expanduser()).resolve()
+    if not found.is_file():
+        raise ValueError(f"no such file: {found}")
+    return found
+
+
+ExistingFile = Annotated[Path, AfterValidator(resolve)]
+
+
+def load(path: str | Path, model: type[Model]) -> Model:
+    return validate(read(path), model, str(path), Path(path).parent)
+
+
+def parse(text: str, model: type[Model], source: str = "") -> Model:
+    return validate(parse_yaml(text, source), model, source)
+
+
+def read(path: str | Path) -> Any:
+    """The file's YAML, which remembers its line numbers for `validate`."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
+    return parse_yaml(content, str(path))
+
+
+def parse_yaml(content: str | bytes, source: str) -> Any:
+    yaml = YAML()
+    yaml.max_depth = MAX_DEPTH
+    try:
+        return yaml.load(content)
+    except MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise InputError(f"{source}{line}: not valid YAML: {_one_line(problem)}") from None
+    except (YAMLError, ValueError) as error:
+        raise InputError(f"{source}: not valid YAML in UTF-8: {_one_line(error)}") from None
+
+
+def validate(data: Any, model: type[Model], source: str = "", folder: Path = Path()) -> Model:
+    try:
+        return model.model_validate(plain(data, source), context={"folder": folder})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            raise cause from None
+        where = [key for key in (*first["loc"], *getattr(cause, "where", ())) if key != "[key]"]
+        raise complaint(data, where, str(cause) if cause else _reason(first), source) from None
+
+
+def complaint(data: Any, where: Sequence[Key], message: str, source: str) -> InputError:
+    line = _line(data, where)
+    place = f"{source}:{line}" if line else source
+    return InputError(": ".join(part for part in (place, ".".join(map(str, where)), message) if part))
+
+
+def plain(data: Any, source: str = "") -> Any:
+    """A copy made of built-in types. It is counted, because YAML aliases can make a small file huge."""
+    count = 0
+
+    def copy(value: Any, depth: int) -> Any:
+        nonlocal count
+        count += 1
+        if count > MAX_VALUES or depth > MAX_DEPTH:
+            raise InputError(f"{source}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+        if isinstance(value, Mapping):
+            return {copy(key, depth): copy(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [copy(item, depth + 1) for item in value]
+        return next((base(value) for base in (bool, int, float, str) if isinstance(value, base)), value)
+
+    return copy(data, 0)
+
+
+def _reason(error: Any) -> str:
+    if error["type"] == "missing":
+        return "is required"
+    if error["type"] in ("model_type", "dict_type"):
+        expected = "should be a map of keys and values"
+    elif error["type"] in ("tuple_type", "list_type"):
+        expected = "should be a list"
+    elif error["type"] in ("float_parsing", "float_type"):
+        expected = "should be a plain number, with a point for decimals and no unit"
+    else:
+        expected = error["msg"].removeprefix("Input ")
+    return f"{expected}, not {error['input']!r:.60}"
+
+
+def _line(data: Any, where: Sequence[Key]) -> int | None:
+    line = None
+    for key in where:
+        places = getattr(getattr(data, "lc", None), "data", None) or {}
+        if key not in places:
+            break
+        line, data = places[key][0] + 1, data[key]
+    return line
+
+
+def _one_line(text: object) -> str:
+    return " ".join(str(text).split())
