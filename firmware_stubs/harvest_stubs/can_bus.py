@@ -31,11 +31,10 @@ class Bits:
         raw = word >> self._shift(len(data)) & (1 << self.length) - 1
         return raw - (1 << self.length) if self.signed and raw >> self.length - 1 else raw
 
-    def put(self, data: bytes, raw: float) -> bytes:
+    def put(self, data: bytes, raw: int) -> bytes:
         mask, shift = (1 << self.length) - 1, self._shift(len(data))
-        lowest = -(mask + 1) // 2 if self.signed else 0
         word = int.from_bytes(data, "big" if self.big_endian else "little")
-        word = word & ~(mask << shift) | (clamp(raw, lowest, lowest + mask) & mask) << shift
+        word = word & ~(mask << shift) | (raw & mask) << shift
         return word.to_bytes(len(data), "big" if self.big_endian else "little")
 
 
@@ -67,8 +66,11 @@ class Page:
 class Field:
     page: Page
     bits: Bits
-    scale: float = 1.0
-    offset: float = 0.0
+    scale: float
+    offset: float
+    lowest: int
+    highest: int
+    """The raw values at which a sensor saturates."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +163,7 @@ class SlcanBus(Firmware):
                 continue
             for name, field in talker.fields.items():
                 if name in values:
-                    raw = (values[name] - field.offset) / field.scale
+                    raw = clamp((values[name] - field.offset) / field.scale, field.lowest, field.highest)
                     self._frames[field.page] = field.bits.put(self._frames[field.page], raw)
                     pages[field.page] = None
         return noise + b"".join(

@@ -9,7 +9,7 @@ REACTION, SILENCE, COMMAND, FREQUENCY, CONTROL = 0x0902, 0x0903, 0x2000, 0x2001,
 FAULT, STATE, SET_FREQUENCY, OUTPUT_FREQUENCY = 0x2100, 0x2101, 0x2102, 0x2103
 HIGHEST = {REACTION: 3, SILENCE: 1200, COMMAND: 0xFFFF, FREQUENCY: 40000, CONTROL: 7}
 BAD_FUNCTION, BAD_ADDRESS, BAD_VALUE, REFUSED = 1, 2, 3, 4
-TIMEOUT_FAULT, EXTERNAL_FAULT = 58, 49  # Assumed to be the MS300's numbers.
+EXTERNAL_FAULT = 49  # Assumed.
 
 
 def _crc_of_byte(value: int) -> int:
@@ -33,11 +33,13 @@ class _Refusal(Exception):
 
 
 class Drive:
-    def __init__(self, motor: Motor, silence_s: float = 0.0, reaction: int = 3) -> None:
+    def __init__(
+        self, motor: Motor, silence_s: float = 0.0, reaction: int = 3, timeout_fault: int = 58
+    ) -> None:
         """The motor is in Hz. The defaults are the factory's: the motor runs on when the host dies."""
         self.registers = dict.fromkeys([*HIGHEST, FAULT, STATE, SET_FREQUENCY, OUTPUT_FREQUENCY], 0)
         self.registers.update({SILENCE: round(silence_s * 10), REACTION: reaction})
-        self.watchdog = Watchdog(lambda: self._trip(TIMEOUT_FAULT))
+        self.watchdog = Watchdog(lambda: self._trip(timeout_fault))
         self._motor = motor
         self._running = False
 

@@ -1,0 +1,1 @@
+"""Cameras, streams, video files and folders of photos, through OpenCV."""
