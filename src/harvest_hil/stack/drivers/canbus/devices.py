@@ -128,13 +128,13 @@ class CanActuator:
     ) -> None:
         self._name, self._bus, self._safe, self._watchdog_s = name, bus, safe, watchdog_s
         self._setpoint, self._actual = setpoint, actual
-        self._armed = False
+        self._armed = self._tripped = False
         self._sent_s = -math.inf
         bus.listen_for([actual])
         bus.actuators.append(self)
 
     def arm(self) -> None:
-        self._armed = False
+        self._armed = self._tripped = False
         self._bus.listen()
         self._where()
         self._send(None)
@@ -167,7 +167,7 @@ class CanActuator:
         return self._bus.clock.now() - self._sent_s >= self._watchdog_s
 
     def _check_watchdog(self) -> None:
-        if self._lapsed:
+        if self._lapsed or self._tripped:
             raise BadReply(
                 f"{self._name} had no setpoint for {self._watchdog_s:g} s, so its watchdog has fired"
             )
@@ -188,6 +188,7 @@ class CanActuator:
             if each is self and raw is not None:
                 self._bus.put(setpoint, raw)
             elif each._lapsed:
+                each._tripped = each._armed
                 self._bus.put(setpoint, each._resting())
         self._bus.send([self._setpoint])
         for each in sharing:
