@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """A run or a bench broke (exit code 3)."""
+
+
+def describe(error: BaseException) -> str:
+    """The error's message on one line; never empty."""
+    return " ".join(str(error).split()) or type(error).__name__

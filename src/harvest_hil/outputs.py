@@ -1,6 +1,8 @@
 """An output folder in which only our own earlier files are ever replaced."""
 
 from collections.abc import Iterable
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from harvest_hil.errors import InputError
@@ -33,3 +35,16 @@ class OutputFolder:
             with (self.root / LEDGER).open("a", encoding="utf-8") as ledger:
                 ledger.write(name + "\n")
         return path
+
+
+def new_folder() -> Path:
+    """No run's results replace another's unless --out says so."""
+    stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    for attempt in count(1):
+        folder = Path("runs", stamp if attempt == 1 else f"{stamp}_{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return folder

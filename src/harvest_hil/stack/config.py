@@ -135,7 +135,7 @@ def plain(data: Any, source: str = "") -> Any:
             raise InputError(f"{source}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels")
         if isinstance(value, Mapping):
             return {copy(key, depth): copy(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [copy(item, depth + 1) for item in value]
         return next((base(value) for base in (bool, int, float, str) if isinstance(value, base)), value)
 

@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harvest_hil.errors import InputError
+
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Default: a new folder under runs/.",
+)
+
+
+def parse_sets(assignments: Sequence[str]) -> dict[str, Any]:
+    """`--set KEY=VALUE`, with the value in YAML."""
+    from harvest_hil.stack.config import parse_yaml, plain
+
+    changes = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not (key.strip() and equals and value.strip()):
+            raise InputError(f"--set {assignment}: should be KEY=VALUE")
+        changes[key.strip()] = plain(parse_yaml(value, f"--set {key}"))
+    return changes
+
+
+def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The arguments of `harvest_hil.cli.suite.run_suite`."""
+    options = [
+        click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)),
+        click.option("--bench", default="sim", help="sim (the default), wire, loopback or a bench file."),
+        click.option(
+            "--camera",
+            type=click.Choice(["pixels", "perfect"]),
+            default="pixels",
+            help="Rendered frames through the network (the default), or a short cut.",
+        ),
+        click.option("--model", metavar="FILE.onnx", help="In place of the shipped network."),
+        click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),
+        click.option(
+            "--seeds",
+            type=click.IntRange(1, 100_000),
+            metavar="N",
+            default=1,
+            help="Runs of each scenario, counting up from its seed.",
+        ),
+        click.option(
+            "--min-pass",
+            type=click.FloatRange(0, 1, min_open=True),
+            metavar="SHARE",
+            default=1.0,
+            help="The share of a scenario's seeds that must pass, such as 0.95.",
+        ),
+        click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: one for each core."),
+        click.option("--record", is_flag=True, help="Write an MCAP recording of each run."),
+        out_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -1,0 +1,111 @@
+"""A suite at the terminal: progress while it runs, and a summary after."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from harvest_hil.cli.options import parse_sets
+from harvest_hil.errors import describe
+from harvest_hil.harness.benches.choose import choose_bench
+from harvest_hil.harness.executor import Executor, Processes, in_process
+from harvest_hil.harness.jobs import Done, Job, load_scenarios, make_jobs
+from harvest_hil.harness.report.html import number
+from harvest_hil.harness.results import Group, Result, exit_code
+from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.suite import run_jobs, write_summaries
+from harvest_hil.outputs import OutputFolder, new_folder
+
+COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
+
+
+def run_suite(
+    paths: Sequence[Path],
+    bench: str,
+    camera: str,
+    controller: str | None,
+    model: str | None,
+    sets: Sequence[str],
+    seeds: int,
+    min_pass: float,
+    jobs: int | None,
+    record: bool,
+    out: Path | None,
+) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    choose_bench(bench)
+    named = {key: value for key, value in (("controller", controller), ("model", model)) if value}
+    loaded = load_scenarios(paths, {**named, **parse_sets(sets)})
+    scenarios = [each for each in loaded if isinstance(each, Scenario)]
+    unloaded = [
+        Result(str(each[0]), None, "", bench, camera, "error", error=describe(each[1]), cause="input")
+        for each in loaded
+        if not isinstance(each, Scenario)
+    ]
+    for result in unloaded:
+        click.echo(f"Error: {result.error}", err=True)
+    if not scenarios and out is None:
+        return 2
+    work = make_jobs(scenarios, seeds, bench, camera, record)
+    folder = OutputFolder(out or new_folder())
+    # A lone run stays in this process, where a debugger can reach its controller.
+    executor = in_process if len(work) == 1 else Processes(jobs or _cores())
+    done = run_with_progress(work, folder, executor)
+    groups = write_summaries(folder, work, done, unloaded, min_pass)
+    if scenarios:
+        _summarise(groups, scenarios)
+        click.echo(f"Report: {folder.root / 'report.html'}")
+    return exit_code(groups)
+
+
+def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Executor) -> list[Done]:
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}")
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(f"0/{len(jobs)} runs", total=sum(job.scenario.duration_s for job in jobs))
+        reached_s: dict[int, float] = {}
+        finished = count(1)
+
+        def advance(index: int, t_s: float) -> None:
+            bar.advance(task, t_s - reached_s.get(index, 0.0))
+            reached_s[index] = t_s
+
+        def finish(index: int, result: Result) -> None:
+            advance(index, jobs[index].scenario.duration_s)
+            bar.update(task, description=f"{next(finished)}/{len(jobs)} runs")
+            problems = "; ".join(result.problems())
+            console.print(_verdict(result.verdict), Text(": ".join(filter(None, (result.title, problems)))))
+
+        return run_jobs(jobs, folder, executor, advance, finish)
+
+
+def _summarise(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> None:
+    headline = {key: text for scenario in scenarios for key, text in scenario.HEADLINE.items()}
+    table = Table("Verdict", "Scenario", "Controller", box=None, padding=(0, 1, 0, 0))
+    for heading in ("Passed", *headline.values()):
+        table.add_column(heading, justify="right")
+    for group in groups:
+        first = group.runs[0]
+        cells = (first.scenario, first.controller, f"{group.passed}/{len(group.runs)}")
+        means = (number(group.mean(metric)) for metric in headline)
+        table.add_row(_verdict(group.verdict), *map(Text, cells), *means)
+    console = Console(highlight=False)
+    console.width = console.width if console.is_terminal else 160
+    console.print(table)
+
+
+def _verdict(verdict: str) -> Text:
+    return Text(verdict, style=f"bold {COLOURS[verdict]}")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,40 @@
+"""`harvest_hil.run`"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.runner import Outcome, Run
+from harvest_hil.harness.scenario import Scenario
+
+
+def run(
+    scenario: Scenario,
+    controller: Any = None,
+    *,
+    bench: str = "sim",
+    camera: str = "pixels",
+    seed: int | None = None,
+) -> Outcome:
+    """Runs one scenario and judges it. Nothing is written to disk.
+
+    `controller` is an object with `step`, a class of one, or whatever a scenario's `controller` key takes.
+    Bad input raises `InputError`; a controller that raises gives the verdict `error`.
+    """
+    changes: dict[str, Any] = {} if seed is None else {"seed": seed}
+    if isinstance(controller, str | Mapping):
+        changes["controller"], controller = controller, None
+    elif isinstance(controller, type):
+        controller = controller()
+    if controller is not None and not callable(getattr(controller, "step", None)):
+        raise InputError(f"controller {controller!r} has no step(self, obs) method")
+    outcome = Run(
+        scenario.with_values(changes) if changes else scenario, bench, camera, controller
+    ).complete()
+    if outcome.result.cause == "input":
+        raise InputError(outcome.result.error)
+    if outcome.result.cause == "interrupt":
+        raise KeyboardInterrupt
+    return outcome

@@ -1,0 +1,1 @@
+"""Benches: which drivers the stack gets, and what makes time pass."""

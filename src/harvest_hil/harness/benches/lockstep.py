@@ -1,0 +1,36 @@
+"""The `sim` and `wire` benches: one thread, as fast as the CPU goes."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Mapping
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.benches.rig import Rig
+from harvest_hil.harness.faults import LINK_MODES
+from harvest_hil.harness.lockstep import LockstepWorker, WorldClock
+from harvest_hil.stack.drivers.protocols import Driver
+from harvest_hil.stack.loop import Loop
+from harvest_hil.stack.record import Record
+
+
+class SimBench:
+    simulated = True
+
+    def records(self, rig: Rig) -> Generator[Record, None, None]:
+        for fault in rig.scenario.faults:
+            if fault.mode in LINK_MODES:
+                raise InputError(f"fault mode {fault.mode} needs a link to act on: use --bench wire")
+        return run_in_lockstep(rig, rig.devices)
+
+
+def run_in_lockstep(rig: Rig, drivers: Mapping[str, Driver]) -> Generator[Record, None, None]:
+    clock, plan, end_s = WorldClock(rig.env), rig.plan, rig.scenario.duration_s
+    program = plan.program(rig.controller)
+    worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.compute.latency_s)
+    loop = Loop(plan.devices, drivers, program, worker, clock)
+    try:
+        while loop.wake_s < end_s:
+            yield loop.step()
+        clock.sleep_until(end_s)
+    finally:
+        loop.make_safe(plan.devices.actuators)

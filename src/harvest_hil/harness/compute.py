@@ -1,0 +1,30 @@
+"""How long inference takes on the computer being simulated."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic import Field, ValidationInfo, model_validator
+
+from harvest_hil.stack.config import Section, plain, read, resolve, unknown
+
+# Assumed, for a compact network with its pre-processing. `doctor` measures a real board.
+LATENCY_S = {"instant": 0.0, "jetson-orin": 0.02, "jetson-orin-nano": 0.05, "jetson-tx2": 0.15}
+
+
+class Compute(Section):
+    """Written as a built-in name, as the path of a file with these keys, or in place."""
+
+    name: str = "custom"
+    latency_s: float = Field(ge=0, le=600)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _look_up(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, str):
+            return data
+        if data.lower().endswith((".yaml", ".yml")):
+            return plain(read(resolve(data, info)))
+        if data not in LATENCY_S:
+            raise ValueError(unknown("compute profile", data, LATENCY_S))
+        return {"name": data, "latency_s": LATENCY_S[data]}

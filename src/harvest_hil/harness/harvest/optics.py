@@ -1,0 +1,43 @@
+"""The three cameras: from an exposure to a measurement with pixels, statistically, or perfectly."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.kind import Optics
+from harvest_hil.stack.config import unknown
+from harvest_hil.stack.perception.measurement import Measurement
+from harvest_sim.imaging.exposure import Exposure
+
+
+def choose_optics(camera: str) -> Optics:
+    if camera == "pixels":
+        from harvest_sim.imaging.grain import render  # Deferred: the others need no renderer.
+
+        return Optics(lambda exposure: render(exposure).image)
+    if camera == "perfect":
+        return Optics(_undeveloped, PerfectPerceiver())
+    raise InputError(unknown("camera", camera, ["pixels", "perfect"]))
+
+
+def _undeveloped(exposure: Exposure) -> Any:
+    return exposure
+
+
+class PerfectPerceiver:
+    """Reads the true impurity of the stream that filled the slot, whenever there is new grain to see."""
+
+    def __init__(self) -> None:
+        self._sample: int | None = None
+
+    def __call__(self, exposure: Exposure) -> Measurement:
+        repeated, self._sample = exposure.sample == self._sample, exposure.sample
+        if exposure.light < 0.1:
+            return Measurement(reason="dark")
+        if exposure.fill < 0.5:
+            return Measurement(reason="empty")
+        if repeated:
+            return Measurement(reason="frozen")
+        impurity_pct = exposure.mix.impurity_pct
+        return Measurement(100 - impurity_pct, impurity_pct, 1.0)

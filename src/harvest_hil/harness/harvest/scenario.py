@@ -1,0 +1,112 @@
+"""`kind: harvest`"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from pydantic import Field, model_validator
+
+from harvest_hil.harness.harvest.devices import devices_of
+from harvest_hil.harness.harvest.optics import choose_optics
+from harvest_hil.harness.harvest.panels import PANELS
+from harvest_hil.harness.harvest.scorer import HarvestScorer
+from harvest_hil.harness.harvest.sections import (
+    BatchSection,
+    CostSection,
+    CropSection,
+    FeedSection,
+    MachineSection,
+    SettingsSection,
+    TerrainSection,
+)
+from harvest_hil.harness.kind import Optics, Panel
+from harvest_hil.harness.scenario import Scenario
+from harvest_hil.stack.config import ExistingFile, Misplaced
+from harvest_hil.stack.control.interface import DEVICE_OF, Cost, Settings
+from harvest_hil.stack.control.loader import ControllerSpec
+from harvest_hil.stack.harvest.plan import HarvestPlan
+from harvest_sim.combine.machine import Machine
+
+if TYPE_CHECKING:
+    import simpy
+
+    from harvest_hil.harness.harvest.world import HarvestWorld
+
+
+class HarvestScenario(Scenario):
+    crop: CropSection = Field(default_factory=CropSection)
+    feed: FeedSection | None = None
+    batch: BatchSection | None = None
+    terrain: TerrainSection = Field(default_factory=TerrainSection)
+    machine: MachineSection = Field(default_factory=MachineSection)
+    settings: SettingsSection = Field(default_factory=SettingsSection)
+    controller: ControllerSpec = Field(default_factory=ControllerSpec)
+    model: ExistingFile | None = None
+    cost: CostSection = Field(default_factory=CostSection)
+
+    TRUTH: ClassVar[tuple[str, ...]] = (
+        *("impurity_pct", "loss_pct", "tailings_pct", "broken_pct"),
+        *("feed_kg_s", "grain_kg_s", "tank_kg_s", "loss_kg_s"),
+        *("yield_t_ha", "moisture_pct", "pitch_deg", "roll_deg", "distance_m"),
+        *DEVICE_OF,
+    )
+    PANELS: ClassVar[tuple[Panel, ...]] = PANELS
+    HEADLINE: ClassVar[Mapping[str, str]] = {
+        "impurity_pct": "Impurity %",
+        "measured_impurity_pct": "Measured %",
+        "loss_pct": "Loss %",
+        "cost_pct": "Cost %",
+    }
+
+    @property
+    def controller_label(self) -> str:
+        return self.controller.label
+
+    @property
+    def nominal_machine(self) -> Machine:
+        """As its data sheet has it, without the hidden spread."""
+        return Machine()
+
+    @property
+    def start(self) -> Settings:
+        given = self.settings.model_dump(exclude_none=True)
+        speed_kmh = self.machine.speed_kmh if self.machine.driven else None
+        return Settings(**{**self.nominal_machine.settings, **given}, speed_kmh=speed_kmh)
+
+    def plan(self) -> HarvestPlan:
+        return HarvestPlan.model_construct(
+            devices=devices_of(self.nominal_machine, self.start),
+            start=self.start,
+            cost=Cost(**self.cost.model_dump()),
+            controller=self.controller,
+            model=self.model,
+        )
+
+    def world(self, env: simpy.Environment) -> HarvestWorld:
+        from harvest_hil.harness.harvest.world import build_world  # Deferred: it loads numba.
+
+        return build_world(self, env)
+
+    def optics(self, camera: str) -> Optics:
+        return choose_optics(camera)
+
+    def scorer(self, illustrate: bool) -> HarvestScorer:
+        return HarvestScorer(self.plan().cost, self.model, illustrate)
+
+    @model_validator(mode="after")
+    def _check(self) -> HarvestScenario:
+        supplies = [
+            key for key in ("crop", "feed", "batch") if key in self.model_fields_set and getattr(self, key)
+        ]
+        if len(supplies) > 1:
+            raise Misplaced(f"takes the place of {supplies[0]}; leave one out", supplies[1])
+        if self.machine.driven and (self.feed or self.batch):
+            raise Misplaced("needs a crop to drive through", "machine", "driven")
+        for field, value in vars(self.start).items():
+            servo = self.nominal_machine.actuators.get(DEVICE_OF[field])
+            if servo and value is not None and not servo.low <= value <= servo.high:
+                section = "machine" if field == "speed_kmh" else "settings"
+                limits = f"should be from {servo.low:g} to {servo.high:g} on this machine, not {value:g}"
+                raise Misplaced(limits, section, field)
+        return self

@@ -1,0 +1,100 @@
+"""A harvest run's metrics, and the frames that its report shows."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harvest_hil.harness.kind import Picture
+from harvest_hil.harness.trace import Trace, mean_of
+from harvest_hil.stack.control.interface import Cost
+from harvest_hil.stack.drivers.protocols import Frame
+from harvest_hil.stack.perception.measurement import Measurement, impurity_pct
+from harvest_hil.stack.record import Record
+
+THUMBNAIL = (480, 384)
+
+
+class HarvestScorer:
+    def __init__(self, cost: Cost, model: Path | None, illustrate: bool) -> None:
+        self._cost = cost
+        self._model = model
+        self._illustrate = illustrate
+        self._captures = self._frames = self._accepted = 0
+        self._grain_px = self._weighted_px = self._sum = self._squares = 0.0
+        self._frame: Frame | None = None
+        self._kept: dict[str, tuple[Frame, Measurement]] = {}
+
+    def add(self, record: Record) -> None:
+        for result in record.inputs.results:
+            if self._captures > 1:
+                self._count(result.value)
+                if self._frame and self._frame.number == result.frame_number:
+                    self._keep(self._frame, result.value)
+        # The first photo belongs to the self-test.
+        self._captures += record.outputs.capture
+        if self._illustrate and record.frame and isinstance(record.frame.image, np.ndarray):
+            self._frame = record.frame
+
+    def metrics(self, trace: Trace) -> dict[str, float | None]:
+        n = self._accepted
+        variance = (self._squares - self._sum**2 / n) / (n - 1) if n > 1 else 0.0
+        return {
+            **{name: trace.mean(name) for name in ("impurity_pct", "loss_pct", "tailings_pct")},
+            "cost_pct": mean_of(self._cost.of(trace["loss_pct"], trace["impurity_pct"])),
+            "measured_impurity_pct": impurity_pct(self._grain_px, self._weighted_px, 1.0) if n else None,
+            "measured_impurity_cv": math.sqrt(max(variance, 0)) * n / self._sum
+            if n > 1 and self._sum
+            else None,
+            "frames": self._frames,
+            "frames_rejected": self._frames - n,
+        }
+
+    def pictures(self) -> list[Picture]:
+        if not self._kept:
+            return []
+        # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
+        from harvest_models.runtime.segmenter import Segmenter
+
+        from harvest_hil.stack.perception.overlay import overlay
+
+        segmenter = Segmenter(self._model)
+        pictures = {}
+        for title, (frame, seen) in self._kept.items():
+            reading = f"{seen.impurity_pct:.2f} %" if seen.accepted else seen.reason
+            marked = overlay(frame.image, segmenter.segment(frame.image))
+            caption = f"{title}, at {frame.t_s:g} s: {reading}"
+            pictures[frame.number] = Picture(caption, _thumbnail(frame.image), _thumbnail(marked))
+        return [pictures[number] for number in sorted(pictures)]
+
+    def _count(self, seen: Measurement) -> None:
+        self._frames += 1
+        if (rate := seen.impurity_pct) is not None:
+            self._accepted += 1
+            self._grain_px += seen.grain_px
+            self._weighted_px += seen.pixel_weight * seen.impurity_px
+            self._sum += rate
+            self._squares += rate * rate
+
+    def _keep(self, frame: Frame, seen: Measurement) -> None:
+        kept = self._kept
+        if seen.impurity_pct is None:
+            kept.setdefault("First rejected", (frame, seen))
+            return
+        kept.setdefault("First", (frame, seen))
+        for title, pick in (("Cleanest", min), ("Dirtiest", max)):
+            kept[title] = pick(kept.get(title, (frame, seen)), (frame, seen), key=_rate)
+
+
+def _rate(kept: tuple[Frame, Measurement]) -> float:
+    return kept[1].impurity_pct or 0.0
+
+
+def _thumbnail(image: Any) -> bytes:
+    import cv2
+
+    small = cv2.resize(image, THUMBNAIL, interpolation=cv2.INTER_AREA)
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 72])[1].tobytes()

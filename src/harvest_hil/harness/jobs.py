@@ -1,0 +1,140 @@
+"""From paths on a command line to the runs that they stand for, and from one of those to its result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.kind import Picture
+from harvest_hil.harness.recording import Recorder
+from harvest_hil.harness.results import Result
+from harvest_hil.harness.runner import Run, account_for
+from harvest_hil.harness.scenario import Scenario
+from harvest_hil.stack.record import Record
+
+
+@dataclass(frozen=True)
+class Job:
+    scenario: Scenario
+    bench: str
+    camera: str
+    stem: str
+    """What its files are called."""
+    illustrate: bool = False
+    record: bool = False
+
+    @property
+    def trace(self) -> str:
+        return f"traces/{self.stem}.csv"
+
+    @property
+    def recording(self) -> str | None:
+        return f"recordings/{self.stem}.mcap" if self.record else None
+
+    @property
+    def outputs(self) -> list[str]:
+        return [name for name in (self.trace, self.recording) if name]
+
+    def broke(self, error: BaseException) -> Done:
+        scenario = self.scenario
+        labels = (scenario.name, scenario.seed, scenario.controller_label, self.bench, self.camera)
+        return Done(Result(*labels, verdict="error", **account_for(error)))
+
+
+@dataclass(frozen=True)
+class Done:
+    result: Result
+    pictures: list[Picture] = field(default_factory=list)
+
+
+def execute(job: Job, folder: Path, progress: Callable[[float], None]) -> Done:
+    """`progress` is given the simulated time at every step."""
+    try:
+        run = Run(job.scenario, job.bench, job.camera, illustrate=job.illustrate)
+    except (Exception, KeyboardInterrupt) as error:
+        return job.broke(error)
+    with Recorder(folder / job.recording, run.rig.plan) if job.recording else nullcontext() as recorder:
+
+        def watch(record: Record) -> None:
+            progress(record.inputs.t_s)
+            if recorder:
+                recorder.add(record)
+
+        outcome = run.complete(watch)
+    assert outcome.trace is not None
+    outcome.trace.write(folder / job.trace)
+    return Done(replace(outcome.result, trace=job.trace, recording=job.recording), outcome.pictures)
+
+
+def load_scenarios(
+    paths: Iterable[Path], changes: Mapping[str, Any]
+) -> list[Scenario | tuple[Path, InputError]]:
+    """Every scenario under these files and folders, in order; or, for one that is bad, what is wrong."""
+    loaded: dict[Path, Scenario | tuple[Path, InputError]] = {}
+    for path in paths:
+        files = _yaml_files(path) if path.is_dir() else [path]
+        if not files:
+            loaded[path] = path, InputError(f"{path}: no .yaml or .yml file in this folder")
+        for file in files:
+            try:
+                scenario = Scenario.load(file)
+                loaded[file.resolve()] = scenario.with_values(changes, f"{file} with the options given")
+            except InputError as error:
+                loaded[file.resolve()] = file, error
+    # A machine file may lie among the scenarios that name it.
+    used = {file for each in loaded.values() if isinstance(each, Scenario) for file in each.files}
+    found = [each for file, each in loaded.items() if file not in used]
+    names: set[str] = set()
+    return [
+        each.model_copy(update={"name": _unique(each.name, "{} ({})", names)})
+        if isinstance(each, Scenario)
+        else each
+        for each in found
+    ]
+
+
+def make_jobs(
+    scenarios: Sequence[Scenario], seeds: int, bench: str, camera: str, record: bool = False
+) -> list[Job]:
+    """Seeds count up from each scenario's own. The first of each gets pictures."""
+    stems: set[str] = set()
+    return [
+        Job(
+            scenario.model_copy(update={"seed": scenario.seed + i}),
+            bench,
+            camera,
+            _unique(f"{slug(scenario.name)}-{scenario.seed + i}", "{}-{}", stems),
+            illustrate=i == 0,
+            record=record,
+        )
+        for scenario in scenarios
+        for i in range(seeds)
+    ]
+
+
+def slug(name: str) -> str:
+    """A file name that is safe anywhere: 50 characters fit in 255 bytes, whatever the script."""
+    return re.sub(r"\W+", "-", name.casefold())[:50].strip("-") or "scenario"
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in (".yaml", ".yml")
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    )
+
+
+def _unique(name: str, pattern: str, taken: set[str]) -> str:
+    candidate, count = name, 1
+    while candidate in taken:
+        count += 1
+        candidate = pattern.format(name, count)
+    taken.add(candidate)
+    return candidate

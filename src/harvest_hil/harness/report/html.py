@@ -1,0 +1,93 @@
+"""The report: one file that opens offline."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from ruamel.yaml import YAML
+
+from harvest_hil.harness.jobs import Done, Job
+from harvest_hil.harness.report.charts import run_chart
+from harvest_hil.harness.results import Group, Result
+from harvest_hil.harness.trace import Trace
+
+MAX_CHARTS = 60
+FAILURES_SHOWN = 2
+"""Besides a scenario's first seed, this many that did not pass are shown in full."""
+WORST_FIRST = {"error": 0, "fail": 1, "not_exercised": 2, "pass": 3}
+
+
+@dataclass(frozen=True)
+class Shown:
+    result: Result
+    chart: bytes | None
+    done: Done | None
+    keys: str
+
+
+def write_report(path: Path, groups: Sequence[Group], runs: Sequence[tuple[Job, Done]]) -> None:
+    by_result = {id(done.result): (job, done) for job, done in runs}
+    charts = 0
+
+    def show(result: Result) -> Shown:
+        nonlocal charts
+        if id(result) not in by_result:
+            return Shown(result, None, None, "")
+        job, done = by_result[id(result)]
+        chart = None
+        if result.trace and result.sim_s and charts < MAX_CHARTS:
+            charts += 1
+            chart = run_chart(job.scenario, result, Trace.read(path.parent / result.trace))
+        return Shown(result, chart, done, _yaml(job.scenario.as_data()))
+
+    sections = []
+    for group in sorted(groups, key=lambda group: WORST_FIRST[group.verdict]):
+        failures = [run for run in group.runs[1:] if run.verdict != "pass"][:FAILURES_SHOWN]
+        sections.append((group, [show(run) for run in (group.runs[0], *failures)]))
+    page = render(
+        "report.html",
+        sections=sections,
+        counts=Counter(group.verdict for group, _ in sections),
+        results=[run for group in groups for run in group.runs],
+        headline={key: text for job, _ in runs for key, text in job.scenario.HEADLINE.items()},
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def render(template: str, **values: Any) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters["number"] = number
+    pages.filters["inline"] = lambda data, kind: f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    made = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
+    return pages.get_template(template).render(version=version("harvest-hil"), made=made, **values)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    if value == round(value) or abs(value) >= 100:
+        return f"{value:.0f}"
+    return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+
+
+def _yaml(data: Any) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.add_multi_representer(Path, lambda dumper, path: dumper.represent_str(path.name))
+    yaml.dump(data, text)
+    return text.getvalue()

@@ -1,0 +1,173 @@
+"""One run: a world, a stack on a bench, and the judge."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import simpy
+
+from harvest_hil.errors import InputError, RunError, describe
+from harvest_hil.harness.benches.choose import choose_bench
+from harvest_hil.harness.benches.rig import Rig
+from harvest_hil.harness.injection import Injector
+from harvest_hil.harness.kind import Picture
+from harvest_hil.harness.requirements import Finding, overall
+from harvest_hil.harness.results import Event, Result
+from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.trace import Trace, TraceBuilder
+from harvest_hil.stack.record import Record
+from harvest_sim.ticks import ticks
+
+MAX_EVENTS = 200
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    trace: Trace | None = None
+    pictures: list[Picture] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        return self.result.verdict
+
+    @property
+    def passed(self) -> bool:
+        return self.result.verdict == "pass"
+
+    @property
+    def metrics(self) -> Mapping[str, float | None]:
+        return self.result.metrics
+
+    @property
+    def requirements(self) -> list[Finding]:
+        return list(self.result.requirements)
+
+    def __repr__(self) -> str:
+        return f"<{'; '.join([f'{self.result.title}: {self.verdict}', *self.result.problems()])}>"
+
+
+class Run:
+    """Iterate over `steps()` to step it, or call `complete()`."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        bench: str = "sim",
+        camera: str = "pixels",
+        controller: Any = None,
+        illustrate: bool = False,
+    ) -> None:
+        """`controller` is an object to use in place of the one that the scenario names."""
+        self._bench = choose_bench(bench)
+        optics = scenario.optics(camera)
+        label = scenario.controller_label if controller is None else type(controller).__name__
+        self._labels = (scenario.name, scenario.seed, label, bench, camera)
+        env, plan = simpy.Environment(), scenario.plan()
+        world = scenario.world(env)
+        devices = Injector(env, world, scenario.faults, scenario.seed).drivers(plan.devices, optics.develop)
+        controller = scenario.yardstick(world) if controller is None else controller
+        self.rig = Rig(scenario, plan, env, world, devices, optics.perceiver, controller)
+        self._rows = ticks(scenario.duration_s) // ticks(scenario.ROW_S) + 1
+        self._trace = TraceBuilder(scenario.TRUTH, plan, self._rows)
+        self._scorer = scenario.scorer(illustrate)
+        self._events: list[Event] = []
+        self._faults: Mapping[str, str] = {}
+        self._wall_s = 0.0
+        self._sample(0)
+        env.process(self._keep_sampling())
+
+    def steps(self) -> Generator[Record, None, None]:
+        started_s = None
+        try:
+            with closing(self._bench.records(self.rig)) as records:
+                for record in records:
+                    # The first step is the self-test, in which compiled code is loaded.
+                    started_s = started_s or time.perf_counter()
+                    self._trace.add(record)
+                    self._scorer.add(record)
+                    if record.inputs.faults or record.outputs.faults or self._faults:
+                        self._log_faults(record)
+                    yield record
+        finally:
+            self._wall_s = time.perf_counter() - started_s if started_s else 0.0
+
+    def complete(self, watch: Callable[[Record], None] | None = None) -> Outcome:
+        """Runs to the end. Whatever stops it early becomes the outcome's error, with the trace so far."""
+        try:
+            with closing(self.steps()) as steps:
+                for record in steps:
+                    if watch:
+                        watch(record)
+        except (Exception, KeyboardInterrupt) as error:
+            return self.outcome(error)
+        return self.outcome()
+
+    def outcome(self, error: BaseException | None = None) -> Outcome:
+        trace = self._trace.build()
+        findings = judge(self.rig.scenario, trace)
+        truth = self.rig.world.metrics() if self._bench.simulated else {}
+        result = Result(
+            *self._labels,
+            verdict="error" if error else overall(findings),
+            sim_s=float(trace["t_s"][-1]),
+            wall_s=round(self._wall_s, 4),
+            metrics={**self._scorer.metrics(trace), **truth},
+            requirements=findings,
+            events=self._events,
+            **(account_for(error) if error else {}),
+        )
+        return Outcome(result, trace, self._scorer.pictures())
+
+    def _keep_sampling(self) -> Generator[simpy.Event, None, None]:
+        period = ticks(self.rig.scenario.ROW_S)
+        for row in range(1, self._rows):
+            yield self.rig.env.timeout(period)
+            self._sample(row)
+
+    def _sample(self, row: int) -> None:
+        truth = self.rig.world.truth() if self._bench.simulated else {}
+        self._trace.sample(round(row * self.rig.scenario.ROW_S, 6), truth)
+
+    def _log_faults(self, record: Record) -> None:
+        faults = record.faults
+        if faults.keys() != self._faults.keys() and len(self._events) < MAX_EVENTS:
+            t_s = round(record.inputs.t_s, 3)
+            self._events += [
+                Event(t_s, name, text) for name, text in faults.items() if name not in self._faults
+            ]
+            self._events += [Event(t_s, name, "healthy again") for name in self._faults if name not in faults]
+        self._faults = faults
+
+
+def judge(scenario: Scenario, trace: Trace) -> list[Finding]:
+    return [
+        requirement.judge(
+            trace["t_s"],
+            trace[requirement.signal],
+            scenario.faults,
+            scenario.duration_s,
+            "simulated" if requirement.signal in scenario.TRUTH else "sensed",
+        )
+        for requirement in scenario.require
+    ]
+
+
+def account_for(error: BaseException) -> dict[str, Any]:
+    """The fields of a `Result` that say what went wrong."""
+    if isinstance(error, KeyboardInterrupt):
+        return {"error": "interrupted", "cause": "interrupt"}
+    if isinstance(error, InputError):
+        return {"error": describe(error), "cause": "input"}
+    expected = isinstance(error, RunError)
+    origin = error.__cause__ if expected else error
+    return {
+        "error": describe(error) if expected else f"{type(error).__name__}: {describe(error)}",
+        "cause": "run",
+        "traceback": "".join(traceback.format_exception(origin)) if origin else None,
+    }

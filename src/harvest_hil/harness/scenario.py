@@ -1,0 +1,164 @@
+"""The keys that every scenario has. Each kind is a subclass that adds its own, and builds its parts."""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from pydantic import Field, model_validator
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.compute import Compute
+from harvest_hil.harness.faults import DEVICE_MODES, LINK_MODES, Fault
+from harvest_hil.harness.kind import Optics, Panel, Scorer, World
+from harvest_hil.harness.requirements import Requirement
+from harvest_hil.harness.trace import stack_signals
+from harvest_hil.stack import config
+from harvest_hil.stack.config import Misplaced, Section, unknown
+from harvest_hil.stack.devices import ESTOP
+from harvest_hil.stack.program import Plan
+
+if TYPE_CHECKING:
+    import simpy
+
+KINDS = {"harvest": "harvest_hil.harness.harvest.scenario:HarvestScenario"}
+DEFAULT_KIND = "harvest"
+MAX_DURATION_S = 48 * 3600
+
+Self = TypeVar("Self", bound="Scenario")
+
+
+class Scenario(Section):
+    name: str = Field("scenario", min_length=1, max_length=200)
+    kind: str = DEFAULT_KIND
+    duration_s: float = Field(300, ge=1, le=MAX_DURATION_S)
+    seed: int = Field(0, ge=0, lt=2**31)
+    compute: Compute = Field("jetson-orin", validate_default=True)
+    faults: tuple[Fault, ...] = Field((), max_length=1000)
+    require: tuple[Requirement, ...] = Field((), max_length=1000)
+    vary: dict[str, tuple[float, float]] = Field(default_factory=dict)
+
+    TRUTH: ClassVar[tuple[str, ...]]
+    """The signals that its world's `truth` gives."""
+    PANELS: ClassVar[tuple[Panel, ...]]
+    HEADLINE: ClassVar[Mapping[str, str]]
+    """The metrics that a summary shows, with their headings."""
+    ROW_S: ClassVar[float] = 1.0
+    """The time between rows of its trace."""
+
+    @abstractmethod
+    def plan(self) -> Plan: ...
+
+    @abstractmethod
+    def world(self, env: simpy.Environment) -> World: ...
+
+    @abstractmethod
+    def optics(self, camera: str) -> Optics: ...
+
+    @abstractmethod
+    def scorer(self, illustrate: bool) -> Scorer: ...
+
+    @property
+    @abstractmethod
+    def controller_label(self) -> str: ...
+
+    def yardstick(self, world: World) -> Any:
+        """A controller that sees the world itself, where the scenario names one."""
+        return None
+
+    @property
+    def files(self) -> Sequence[Path]:
+        """The other files that it reads."""
+        return ()
+
+    @staticmethod
+    def load(path: str | Path) -> Scenario:
+        path = Path(path)
+        data = config.read(path)
+        if data is None:
+            raise InputError(f"{path}: the file is empty")
+        scenario = _build(data, str(path), path.parent)
+        return scenario if "name" in data else scenario.model_copy(update={"name": path.stem})
+
+    @staticmethod
+    def of(**keys: Any) -> Scenario:
+        """From the keys of a scenario file. Paths are relative to the working folder."""
+        return _build(keys, "", Path())
+
+    def as_data(self) -> dict[str, Any]:
+        """The keys that were given, with absolute paths."""
+        return config.plain(self.model_dump(exclude_unset=True))
+
+    def with_values(self: Self, values: Mapping[str, Any], source: str = "") -> Self:
+        """A checked copy with these changes, each under a dotted key such as `crop.moisture_pct.230`."""
+        data = self.as_data()
+        for key, value in values.items():
+            try:
+                _assign(data, key.split("."), config.plain(value))
+            except LookupError as error:
+                raise config.complaint(None, [key], error.args[0], source) from None
+        return config.validate(data, type(self), source)
+
+    def fault_modes(self, device: str) -> tuple[str, ...]:
+        if device == ESTOP:
+            return ("pressed", "off", *LINK_MODES)
+        if device == self.plan().devices.camera:
+            return (*DEVICE_MODES, "dust", "blur")
+        return (*DEVICE_MODES, *LINK_MODES)
+
+    @model_validator(mode="after")
+    def _check_names(self: Self) -> Self:
+        plan = self.plan()
+        faultable = [name for name in plan.devices.names if name != plan.devices.display]
+        for i, fault in enumerate(self.faults):
+            if fault.device not in faultable:
+                raise Misplaced(unknown("device", fault.device, faultable), "faults", i, "device")
+            if fault.mode not in (modes := self.fault_modes(fault.device)):
+                raise Misplaced(f"{fault.device} takes only {', '.join(modes)}", "faults", i, "mode")
+            if fault.at_s >= self.duration_s:
+                raise Misplaced(f"the run ends at {self.duration_s:g} s, before this", "faults", i, "at_s")
+        signals = [*self.TRUTH, *stack_signals(plan), "t_s"]
+        for i, requirement in enumerate(self.require):
+            if requirement.signal not in signals:
+                raise Misplaced(unknown("signal", requirement.signal, signals), "require", i, "signal")
+            if requirement.fault_index is not None and requirement.fault_index >= len(self.faults):
+                raise Misplaced(f"there is no {requirement.after}; they count from 0", "require", i, "after")
+        return self
+
+
+def _build(data: Any, source: str, folder: Path) -> Scenario:
+    kind = data.get("kind", DEFAULT_KIND) if isinstance(data, Mapping) else DEFAULT_KIND
+    if str(kind) not in KINDS:
+        raise config.complaint(data, ["kind"], unknown("kind", kind, KINDS), source)
+    scenario: Scenario = config.validate(data, pkgutil.resolve_name(KINDS[kind]), source, folder)
+    for key, bounds in scenario.vary.items():
+        try:
+            if bounds[0] > bounds[1]:
+                raise InputError("should be [low, high]")
+            for bound in bounds:
+                scenario.with_values({key: bound})
+        except InputError as error:
+            raise config.complaint(data, ["vary", key], str(error).removeprefix(f"{key}: "), source) from None
+    return scenario
+
+
+def _assign(node: Any, path: Sequence[str], value: Any) -> None:
+    key: Any = path[0]
+    if isinstance(node, list):
+        if not key.isdecimal() or int(key) >= len(node):
+            raise LookupError(f"the list has {len(node)} items, counted from 0, and no {key!r}")
+        key = int(key)
+    elif not isinstance(node, dict):
+        raise LookupError(f"{key!r} is inside something that is one value, not a map")
+    elif re.fullmatch(r"\d+(\.\d+)?", seconds := ".".join(path)):
+        if not node:
+            raise LookupError("only a map from seconds to values has points to set")
+        key, path = float(seconds), path[:1]
+    if len(path) == 1:
+        node[key] = value
+    else:
+        _assign(node[key] if isinstance(node, list) else node.setdefault(key, {}), path[1:], value)

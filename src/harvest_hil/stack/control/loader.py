@@ -1,0 +1,81 @@
+"""From a controller's name to a fresh controller."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import traceback
+import types
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from harvest_hil.errors import InputError, describe
+from harvest_hil.stack.config import Section, resolve, unknown
+from harvest_hil.stack.control.interface import Controller
+
+BUILT_IN = {
+    "fixed": "harvest_hil.stack.control.fixed:Fixed",
+    "rules": "harvest_hil.stack.control.rules:Rules",
+}
+DEFAULT = "rules"
+
+
+class ControllerSpec(Section):
+    name: str = DEFAULT
+    """Built in, `my.py:Class` or `package.module:Class`."""
+    params: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, data: Any) -> Any:
+        return {"name": data} if isinstance(data, str) else data
+
+    @field_validator("name")
+    @classmethod
+    def _locate(cls, name: str, info: ValidationInfo) -> str:
+        if name.endswith(".py"):
+            raise ValueError(f"name the class too, as in {name}:MyController")
+        where, _, attribute = name.rpartition(":")
+        if where.endswith(".py"):
+            return f"{resolve(where, info)}:{attribute}"
+        if not where and name not in BUILT_IN:
+            raise ValueError(unknown("controller", name, BUILT_IN))
+        return name
+
+    @property
+    def label(self) -> str:
+        """The name without its folder, for reports."""
+        return Path(self.name).name
+
+    def build(self) -> Controller:
+        where, _, attribute = BUILT_IN.get(self.name, self.name).rpartition(":")
+        try:
+            module = _run_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
+            controller = getattr(module, attribute)(**self.params)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"cannot build controller {self.label}: {blame(error)}") from error
+        if not callable(getattr(controller, "step", None)):
+            raise InputError(f"controller {self.label} has no step(self, obs) method")
+        return controller
+
+
+def blame(error: BaseException) -> str:
+    """The error on one line, with the last place in the user's own code that it passed through."""
+    ours = str(Path(__file__).parents[2])
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith((ours, "<"))]
+    theirs = [frame for frame in frames if not frame.filename.startswith((sys.prefix, sys.base_prefix))]
+    place = f" ({Path(theirs[-1].filename).name}:{theirs[-1].lineno})" if theirs else ""
+    return f"{type(error).__name__}: {describe(error)}{place}"
+
+
+def _run_file(path: Path) -> types.ModuleType:
+    """Runs the file anew each time, so that its globals do not carry one run into the next."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = types.ModuleType(f"harvest_controller_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # Dataclasses look their module up there.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module

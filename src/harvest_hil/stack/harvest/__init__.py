@@ -1,0 +1,1 @@
+"""The harvest stack: the sampler's cycle, the impurity estimate and the controller, as one program."""

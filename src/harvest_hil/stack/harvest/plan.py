@@ -1,0 +1,47 @@
+"""Everything that the harvest stack is built from."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Literal
+
+from harvest_hil.errors import InputError
+from harvest_hil.stack.config import Section
+from harvest_hil.stack.control.interface import Cost, Settings
+from harvest_hil.stack.control.loader import ControllerSpec
+from harvest_hil.stack.devices import Devices
+from harvest_hil.stack.harvest.program import SIGNALS, HarvestProgram
+from harvest_hil.stack.perception.measurement import Measurement
+from harvest_hil.stack.program import Perceiver
+
+
+class HarvestPlan(Section):
+    kind: Literal["harvest"] = "harvest"
+    devices: Devices
+    start: Settings
+    cost: Cost
+    controller: ControllerSpec
+    model: Path | None = None
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        return SIGNALS
+
+    @property
+    def result_type(self) -> type:
+        return Measurement
+
+    def program(self, controller: Any = None) -> HarvestProgram:
+        chosen = self.controller.build() if controller is None else controller
+        return HarvestProgram(chosen, self.devices, self.start, self.cost)
+
+    def perceiver(self, provider: str = "cpu") -> Perceiver:
+        # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
+        from harvest_models.runtime.segmenter import Segmenter
+
+        from harvest_hil.stack.perception.grain import GrainPerceiver
+
+        try:
+            return GrainPerceiver(Segmenter(self.model, provider))
+        except ValueError as error:
+            raise InputError(str(error)) from error
