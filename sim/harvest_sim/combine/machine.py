@@ -111,38 +111,41 @@ class Shoe:
     rear_m: float = 0.45
     tail_m: float = 0.25
     sieve_m: float = 0.9
-    air_m_s_per_krpm: float = 4.2
+    air_m_s_per_krpm: float = 3.97
     """Air through the bare front chaffer for each 1,000 rpm, with everything else at its default."""
-    rear_air: float = 0.9
+    rear_air: float = 1.08
     """This and the next two are air speeds over the front chaffer's."""
-    tail_air: float = 0.8
-    sieve_air: float = 0.7
+    tail_air: float = 0.86
+    sieve_air: float = 0.58
     damper_flow_per_deg: float = 0.008
     damper_aim_per_deg: float = 0.008
     """Opening the damper also turns the blast toward the rear."""
-    air_by_opening: float = 0.15
+    air_by_opening: float = 0.14
     """Air through a sieve goes as its opening to this power."""
-    throttle_m_s_kg: float = 0.1
+    channelling: float = 0.076
+    """Air over a 16 mm sieve is this much stronger on one half of it, and weaker on the other."""
+    throttle_m_s_kg: float = 0.08
     """Air is divided by 1 + this x the flow on a metre of width. Range from doi
     10.11975/j.issn.1002-6819.2017.12.007."""
-    fluidise_m_s: float = 3.5
+    fluidise_m_s: float = 2.8
     """The air that half loosens a thin, dry mat."""
-    packing_m2_kg: float = 0.2
+    packing_m2_kg: float = 0.15
     """How much more air a heavier mat needs."""
-    convey_m_s: float = 0.4
+    convey_m_s: float = 0.385
     """Speed of the mat at 6 Hz on the level."""
-    sink_kg_m2_s: float = 10.0
+    sink_kg_m2_s: float = 67.0
     """Grain sinks through a loose mat at this over the mat's weight."""
-    pass_per_throw: float = 0.8
+    pass_per_throw: float = 0.44
     """Rate at which small grain on the chaffer drops through, for each throw."""
-    sieve_pass: float = 0.4
+    sieve_pass: float = 1.36
     """The same on the lower sieve, over the chaffer's."""
-    tail_pass: float = 1.0
-    bounce_hz: float = 7.5
+    tail_pass: float = 4.6
+    """The same for the tail, whose fingers are coarse."""
+    bounce_hz: float = 7.35
     """The shake at which material spends half its time in flight."""
-    blow_per_s: float = 0.4
+    blow_per_s: float = 1.0
     """Rate at which airborne material leaves the machine."""
-    shelter_kg_m2: float = 2.0
+    shelter_kg_m2: float = 2.3
     """The mat that halves that rate."""
     gap_per_opening: float = 1.0
     """The gap that a particle meets over the opening that is read off the louvre."""
@@ -170,11 +173,11 @@ class Elevators:
     """With the lag, 6 s: a University of Kentucky yield-monitor rig measured 5-8 s."""
     clean_lag_s: float = 1.0
     return_delay_s: float = 6.0
-    return_capacity_kg_s: float = 0.6
+    return_capacity_kg_s: float = 0.28
     """Tailings beyond this spill, and are lost."""
     rethresh_share: float = 0.8
     """Share of returned heads that are threshed, and of returned straw that is chopped, in one trip."""
-    crack_share: float = 0.08
+    crack_share: float = 0.085
     """Share of returned kernels that break in one trip."""
 
     def __post_init__(self) -> None:

@@ -125,15 +125,17 @@ def _thresh(m: Any, fractions: Array, load: Array, returned: Array, fed: Array) 
 
 
 @_compiled
-def _prepare(m: Any, fractions: Array, load: Array, settings: Array) -> tuple[Array, Array, Array]:
+def _prepare(m: Any, fractions: Array, load: Array, settings: Array) -> tuple[Array, Array, Array, Array]:
     """What does not depend on the mat: bare air and passing rates on each sieve, and terminal velocities."""
     fan_rpm, turn, shake_hz = settings[0], settings[1] - _DAMPER_DEG, settings[6]
-    air, passing = np.empty(4), np.empty((4, len(fractions)))
+    air, uneven, passing = np.empty(4), np.empty(4), np.empty((4, len(fractions)))
     throws = shake_hz / (1 + (shake_hz / m.bounce_hz) ** 4)
     for cell in range(4):
         usual_mm = _SIEVE_MM if cell == _SIEVE else _CHAFFER_MM
         opening = (max(settings[2 + cell], 0.1) / usual_mm) ** m.sieve_authority
         air[cell] = opening**m.air_by_opening
+        # It is a sieve's resistance that spreads the air. A wide one lets it break through in places.
+        uneven[cell] = math.tanh(m.channelling * (usual_mm * opening / _CHAFFER_MM) ** 2)
         gap_mm = usual_mm * opening * m.gap_per_opening
         rate = m.pass_per_throw * throws * opening * (1.0, 1.0, m.tail_pass, m.sieve_pass)[cell]
         for i, fraction in enumerate(fractions):
@@ -152,7 +154,7 @@ def _prepare(m: Any, fractions: Array, load: Array, settings: Array) -> tuple[Ar
     terminal = np.empty(len(fractions))
     for i, fraction in enumerate(fractions):
         terminal[i] = terminal_m_s(fraction, load[3], m.damp_mog_per_pct)
-    return air, passing, terminal
+    return air, uneven, passing, terminal
 
 
 @_compiled
@@ -163,6 +165,7 @@ def _cross(
     shake_hz: float,
     length_m: float,
     bare_air_m_s: float,
+    uneven: float,
     passing: Array,
     terminal: Array,
     riding: Array,
@@ -184,9 +187,14 @@ def _cross(
     loosening = (air / (m.fluidise_m_s * (1 + m.packing_m2_kg * mat_kg_m2))) ** 4 + 1e-3
     sinking_s = mat_kg_m2 * cling * (1 + 1 / loosening) / (m.sink_kg_m2_s * (shake * shake + 1e-6))
     blow = m.blow_per_s * slope / (1 + mat_kg_m2 / m.shelter_kg_m2)
-    for i in range(len(fractions)):
-        # Gusts and tumbling blur the threshold, so a fraction is airborne for part of the time.
-        resting = 1 / (1 + (air / terminal[i]) ** 6)
+    for i, fraction in enumerate(fractions):
+        # Gusts blur the threshold, so a fraction is airborne for part of the time. Flat and long pieces
+        # blur it far more, since their drag changes as they tumble.
+        strong, weak = air * (1 + uneven) / terminal[i], air * (1 - uneven) / terminal[i]
+        if HUSK <= fraction.kind <= GREEN:
+            resting = 0.5 / (1 + strong**3) + 0.5 / (1 + weak**3)
+        else:
+            resting = 0.5 / (1 + strong**8) + 0.5 / (1 + weak**8)
         down = resting * passing[i] / (1 + passing[i] * sinking_s)
         away = (1 - resting) * blow
         rate = down + away + 1e-12
@@ -204,13 +212,13 @@ def _pass(
     fractions: Array,
     load: Array,
     shake_hz: float,
-    prepared: tuple[Array, Array, Array],
+    prepared: tuple[Array, Array, Array, Array],
     returned: Array,
     tank: Array,
     tailings: Array,
     report: Array,
 ) -> None:
-    air, passing, terminal = prepared
+    air, uneven, passing, terminal = prepared
     work = np.zeros((6, len(fractions)))
     fed, riding, below, clean, back, lost = work[0], work[1], work[2], work[3], work[4], work[5]
     _thresh(m, fractions, load, returned, fed)
@@ -231,7 +239,18 @@ def _pass(
             length_m = (m.front_m, m.rear_m, m.tail_m, m.sieve_m)[cell]
             bare = air[cell] * (1 - AIR_ESCAPE * lean)
             speed = _cross(
-                m, fractions, load, shake_hz, length_m, bare, passing[cell], terminal, on, under, lost
+                m,
+                fractions,
+                load,
+                shake_hz,
+                length_m,
+                bare,
+                uneven[cell],
+                passing[cell],
+                terminal,
+                on,
+                under,
+                lost,
             )
             if cell in (_FRONT, _SIEVE):
                 report[_ABOVE if cell == _FRONT else _BELOW] += speed / lanes
