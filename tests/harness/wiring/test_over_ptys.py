@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import can
@@ -15,9 +16,11 @@ import pytest
 from harvest_hil.harness.wiring import wire_stubs
 from harvest_hil.harness.wiring.pty_pump import PtyPump, pump
 from harvest_hil.stack.clock import WallClock
+from harvest_hil.stack.drivers import dynamixel
 from harvest_hil.stack.drivers.bench import Bench, open_drivers
 from harvest_hil.stack.drivers.canbus.signals import SHIPPED_DBC
 from harvest_hil.stack.drivers.protocols import DeviceError
+from harvest_stubs import dynamixel as stub
 from stub_rig import ACTUATORS, BENCHES, machine
 
 
@@ -85,6 +88,18 @@ def test_dynamixel_sdk(served):
     assert served.parts["sieve"].target == 6
     eventually(lambda: bus.action(port, 254) == 0 and served.parts["sieve"].target == 7)
     port.closePort()
+
+
+def test_our_addresses_are_those_of_robotis_own_control_table():
+    packages = Path(client("dynamixel_sdk").__file__).parents[1]
+    text = (packages / "dynamixel_easy_sdk/control_table/xm430_w350.model").read_text()
+    rows = [line.split("\t") for line in text.split("Data Name\n")[-1].strip().splitlines()]
+    sizes, at = {int(row[0]): int(row[1]) for row in rows}, {row[2]: int(row[0]) for row in rows}
+    assert {address: size for address, (size, _, _) in stub.ITEMS.items()}.items() <= sizes.items()
+    for name in ("Operating Mode", "Torque Enable", "Bus Watchdog", "Goal Position"):
+        assert getattr(dynamixel, name.upper().replace(" ", "_")) == at[name]
+    assert at["Hardware Error Status"] == dynamixel.HARDWARE_ERROR
+    assert at["Present Position"] == stub.POSITION == dynamixel.BUS_WATCHDOG + dynamixel.STATE.size - 4
 
 
 def test_pymodbus(served):

@@ -36,6 +36,12 @@ def test_a_command_is_read_back():
     assert port.hex()[-1] == "84 00 70 2E 2B 90 00 65 90 00 65 A1 1B"
 
 
+def test_one_flipped_timeout_bit_does_not_refuse_the_run():
+    driver, port = output(*[pulse(4000)] * 4, *ARMING)
+    driver.arm()
+    assert port.replies == []
+
+
 def test_a_board_in_recent_use_proves_its_timeout_by_silence():
     clock = StepClock()
     output(pulse(6000), pulse(6000), *ARMING, clock=clock)[0].arm()
@@ -44,7 +50,7 @@ def test_a_board_in_recent_use_proves_its_timeout_by_silence():
 
 @pytest.mark.parametrize(
     ("replies", "remedy"),
-    [([pulse(4000)] * 3, "timeout to 2 s"), ([pulse(0, 0x20), pulse(0)], "'Go to' 1000")],
+    [([pulse(4000)] * 5, "timeout to 2 s"), ([pulse(0, 0x20), pulse(0)], "'Go to' 1000")],
 )
 def test_factory_settings_are_refused(replies, remedy):
     with pytest.raises(Unsafe, match=remedy):

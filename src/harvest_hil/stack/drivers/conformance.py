@@ -6,6 +6,7 @@ Each takes `unplugged`, a context manager during which the device is cut off, to
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 from harvest_hil.stack.clock import Clock
@@ -44,7 +45,7 @@ def check_actuator(
 
     try:
         _require(_fails(clock, lambda: actuator.command(values[0])), "command must raise until it is armed")
-        _timed(clock, actuator.arm, CALL_S + watchdog_s)
+        _timed(clock, actuator.arm, CALL_S + watchdog_s)  # It may have to see the watchdog fire.
         expect(actuator.position(), "arm must not move it")
         _timed(clock, lambda: actuator.command(values[0]))
         _timed(clock, actuator.arm)
@@ -108,7 +109,7 @@ def check_display(display: Display, clock: Clock, *, values: Mapping[str, float]
     """Unknown names, missing names and values that are too large or not numbers must all be borne."""
     odd = [dict.fromkeys(values, value) for value in (1e30, math.nan)]
     for shown in ({}, {**values, "no_such_signal": 1.0}, *odd, values):
-        _timed(clock, lambda shown=shown: display.show(shown))  # type: ignore[misc]
+        _timed(clock, partial(display.show, shown))
 
 
 def _check_outage(clock: Clock, unplugged: Outage, use: Callable[[], Any], resume: Callable[[], Any]) -> None:

@@ -114,7 +114,7 @@ def not_armed(name: str) -> DeviceError:
 
 
 def examine(name: str, driver: Driver) -> Finding:
-    """Asks a driver's optional `inspect()`, which describes the device without moving it, or raises."""
+    """Asks a driver's optional `inspect()`, which describes the device without commanding it, or raises."""
     inspect = getattr(driver, "inspect", None)
     try:
         return Finding(name, True, inspect() if inspect else "opened; its driver has no further check")

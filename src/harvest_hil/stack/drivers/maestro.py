@@ -120,15 +120,19 @@ class Board:
             self.time_timeout(channel)
 
     def time_timeout(self, channel: int) -> None:
-        self.pulse(channel)
-        self._timeout_seen = False
-        self.clock.sleep_until(self.clock.now() + self.link.watchdog_s + 0.1)
-        self._pulse(channel, b"")  # No second try: the first would have cleared the bit.
-        if not self._timeout_seen:
+        # The error bits can be read only once, so a second silence rules out a flipped bit.
+        if not (self._times_out(channel) or self._times_out(channel)):
             raise Unsafe(
                 "the Maestro would hold its outputs if this computer died; in Maestro Control Center,"
                 f" set the serial timeout to {self.link.watchdog_s:g} s"
             )
+
+    def _times_out(self, channel: int) -> bool:
+        self.pulse(channel)
+        self._timeout_seen = False
+        self.clock.sleep_until(self.clock.now() + self.link.watchdog_s + 0.1)
+        self._pulse(channel, b"")
+        return self._timeout_seen
 
     def _pulse(self, channel: int, before: bytes) -> int:
         first, second, errors = self._ask(before + packet(GET_POSITION, channel) * 2 + packet(GET_ERRORS), 3)
