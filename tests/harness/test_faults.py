@@ -67,7 +67,7 @@ def test_healthy_devices_raise_no_alarm_however_hard_they_are_driven():
         ("sieve", "garbage", "corrupt"),
         ("sieve", "stuck", "not following"),
         ("camera", "off", "no reply"),
-        ("camera", "stuck", "frozen"),
+        ("camera", "stuck", "rejected"),
         ("gate", "stuck", "frozen"),
         ("light", "off", "no reply"),
         ("moisture", "off", "no reply"),

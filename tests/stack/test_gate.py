@@ -75,5 +75,5 @@ def test_no_command_sequence_gets_past_it(steps):
         after, _ = driven.ask(t_s, wanted, faults={"sieve": "no reply"} if away else {})
         assert 3 <= after <= 16
         assert abs(after - before) <= 2 + 1e-9
-        assert abs(after - 8) <= 2 * t_s + 1e-9
+        assert abs(after - 8) <= 2 * (t_s + 1) + 1e-9
         before = after

@@ -59,8 +59,12 @@ class SafetyGate:
         for name, spec in self._specs.items():
             position = inputs.readings[spec.signal]
             if name in self._starting and position is not None and ESTOP not in inputs.faults:
-                origin = self._commanded.get(name, min(max(position, spec.low), spec.high))
-                if self._move(name, origin, spec.start, inputs.t_s):
+                if name not in self._commanded:
+                    there = abs(position - spec.start) <= spec.tolerance
+                    origin = spec.start if there else min(max(position, spec.low), spec.high)
+                    self._commanded = {**self._commanded, name: origin}
+                origin = self._commanded[name]
+                if origin == spec.start or self._move(name, origin, spec.start, inputs.t_s):
                     self._starting.remove(name)
 
     def _move(self, name: str, origin: float, wanted: float, t_s: float) -> bool:

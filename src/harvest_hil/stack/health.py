@@ -23,6 +23,7 @@ class WatchedActuator:
         self.armed = False
         self._driver = driver
         self._spec = spec
+        self._position = spec.start
         self._target: float | None = None
         self._left: deque[tuple[float, float]] = deque(maxlen=256)
         """Earlier targets, each with the time when it was replaced."""
@@ -34,20 +35,19 @@ class WatchedActuator:
                 self.armed = True
                 if self._target is not None:
                     self._driver.command(self._target)
-            position = readings[self._spec.signal] = self._driver.position()
+            self._position = readings[self._spec.signal] = self._driver.position()
         except Unsafe as error:
             raise RunError(f"{self.name} is not safe to run: {error}") from None
         except DeviceError as error:
             readings[self._spec.signal] = None
             self._lose(error)
         else:
-            self.fault = None if self._follows(t_s, position) else "not following its command"
+            self.fault = None if self._follows(t_s) else "not following its command"
 
     def command(self, t_s: float, target: float) -> None:
         if target == self._target:
             return
-        if self._target is not None:
-            self._left.append((t_s, self._target))
+        self._left.append((t_s, self._position if self._target is None else self._target))
         self._target = target
         if self.armed:
             try:
@@ -55,9 +55,9 @@ class WatchedActuator:
             except DeviceError as error:
                 self._lose(error)
 
-    def _follows(self, t_s: float, position: float) -> bool:
+    def _follows(self, t_s: float) -> bool:
         """A healthy actuator is somewhere among the targets that it has had lately."""
-        spec, target = self._spec, self._target
+        spec, target, position = self._spec, self._target, self._position
         if target is None or abs(position - target) <= spec.tolerance:
             return True
         lately = [target, *(old for left_s, old in self._left if t_s - left_s < spec.follow_s)]
