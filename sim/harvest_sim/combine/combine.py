@@ -129,7 +129,7 @@ class Combine:
         return self._flow.steady(settings)
 
     def mass_balance_error(self) -> float:
-        """Mass sent to the shoe that is not in the tank, on the ground or on its way, over all that was sent."""
+        """The share of all mass sent to the shoe that is not in the tank, lost or on its way."""
         self._step_if_due()
         return self._flow.mass_balance_error()
 

@@ -22,13 +22,13 @@ def _advance(history: Array, newest: int, lines: Array, entering: Array, leaving
 class DelayLines:
     """Write `entering`, call `advance`, read `leaving`. The mean delays do not depend on the step."""
 
-    def __init__(
-        self, delays_s: Sequence[float], lags_s: Sequence[float], step_s: float, flows: Sequence[float]
-    ) -> None:
-        part, steps = np.modf(np.maximum(np.array(delays_s) / step_s, 1))
-        self._lines = np.array([steps, part, np.array(lags_s) / step_s])
+    def __init__(self, lines: Sequence[tuple[float, float, float]], step_s: float) -> None:
+        """Each line is its delay and lag in seconds, and the flow that it starts full of."""
+        delays_s, lags_s, flows = np.array(lines, float).T
+        part, steps = np.modf(np.maximum(delays_s / step_s, 1))
+        self._lines = np.array([steps, part, lags_s / step_s])
         self._step_s, self._newest = step_s, 0
-        self.entering, self.leaving = np.array(flows, float), np.array(flows, float)
+        self.entering, self.leaving = flows.copy(), flows.copy()
         self._history = np.tile(self.entering, (int(steps.max()) + 1, 1))
 
     def advance(self) -> None:

@@ -14,11 +14,12 @@ from harvest_sim.combine.machine import Machine
 from harvest_sim.combine.steady import Load, Steady, outcome, settle, steady
 from harvest_sim.imaging.exposure import Mix
 
-# The delay lines: what `Load` has before its slopes, the tailings, the clean stream and its moisture.
+# The delay lines: `Load` without its slopes, the tailings, the clean stream, its moisture, and the report.
 _THRESHED = slice(0, 4)
 _RETURNS = slice(_THRESHED.stop, _THRESHED.stop + len(FRACTIONS))
 _CLEAN = slice(_RETURNS.stop, _RETURNS.stop + HEAD)
 _SHOE_MOISTURE, _TANK_MOISTURE = _THRESHED.stop - 1, _CLEAN.stop
+_REPORT = slice(_TANK_MOISTURE + 1, None)
 _NO_PASS = shoe.Pass._make([0.0] * len(shoe.Pass._fields))
 
 
@@ -48,21 +49,24 @@ class ShoeFlow:
         self.tank_kg_s, self.tank_moisture_pct = start.tank_kg_s, load.moisture_pct
         self.report, self.load = start.shoe, load
 
-        counts = (_THRESHED.stop, len(FRACTIONS), HEAD + 1)
-        self._lines = lines = DelayLines(
-            np.repeat((thresher.delay_s, elevators.return_delay_s, elevators.clean_delay_s), counts).tolist(),
-            np.repeat((thresher.lag_s, 0.0, elevators.clean_lag_s), counts).tolist(),
-            step_s,
-            [*load[_THRESHED], *tailings, *start.tank_kg_s, load.moisture_pct],
+        half_dwell_s = machine.shoe.dwell_s / 2
+        groups: tuple[tuple[float, float, Sequence[float]], ...] = (
+            (thresher.delay_s, thresher.lag_s, load[_THRESHED]),
+            (elevators.return_delay_s, 0.0, tailings.tolist()),
+            (elevators.clean_delay_s, elevators.clean_lag_s, (*start.tank_kg_s, load.moisture_pct)),
+            (half_dwell_s, half_dwell_s, start.shoe),
         )
-        self._inputs, self._report = np.empty(len(load) + len(settings)), np.empty(len(start.shoe))
+        self._lines = lines = DelayLines(
+            [(delay_s, lag_s, flow) for delay_s, lag_s, flows in groups for flow in flows], step_s
+        )
+        self._inputs = np.empty(len(load) + len(settings))
         self._arguments = (
             self._inputs[: len(load)],
             self._inputs[len(load) :],
             lines.leaving[_RETURNS],
             lines.entering[_CLEAN],
             lines.entering[_RETURNS],
-            self._report,
+            lines.entering[_REPORT],
         )
         self._entered_kg, self._left_kg = self._held_kg(), 0.0
 
@@ -76,7 +80,7 @@ class ShoeFlow:
         self.load = Load._make((*arrived[_THRESHED], load.pitch_deg, load.roll_deg))
         self._inputs[:] = (*self.load, *settings)
         shoe.step(self._constants, FRACTIONS, *self._arguments)
-        self.report = report = shoe.Pass._make(self._report.tolist())
+        self.report = report = shoe.Pass._make(arrived[_REPORT])
         self.tank_kg_s, self.tank_moisture_pct = arrived[_CLEAN], arrived[_TANK_MOISTURE]
         self._entered_kg += self._step_s * (load.grain_kg_s + load.mog_kg_s + load.green_kg_s)
         self._left_kg += self._step_s * (sum(self.tank_kg_s) + report.lost_grain_kg_s + report.lost_mog_kg_s)
@@ -89,7 +93,10 @@ class ShoeFlow:
         return unaccounted_kg / self._entered_kg if self._entered_kg else unaccounted_kg
 
     def _held_kg(self) -> float:
-        return float(np.delete(self._lines.held(), (_SHOE_MOISTURE, _TANK_MOISTURE)).sum())
+        held = self._lines.held().tolist()
+        falling = shoe.Pass._make(held[_REPORT])
+        carried = [*held[:_SHOE_MOISTURE], *held[_RETURNS], *held[_CLEAN]]
+        return sum(carried) + falling.lost_grain_kg_s + falling.lost_mog_kg_s
 
 
 class BatchFlow:

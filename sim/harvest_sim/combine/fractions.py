@@ -1,8 +1,7 @@
 """What reaches the shoe, as fractions that each have one size and one terminal velocity.
 
-Kernel and straw velocities: Khoshtaghaza and Mehdizadeh, "Aerodynamic properties of wheat kernel and straw
-materials". Short straw and nodes: doi 10.13031/ja.15580. The other velocities, and all shares, sizes and
-slips, are assumed.
+Kernel and straw velocities are from Khoshtaghaza and Mehdizadeh, and those of short straw and nodes from doi
+10.13031/ja.15580 (docs/plant.md). The other velocities, and all shares, sizes and slips, are assumed.
 """
 
 import numpy as np

@@ -111,6 +111,8 @@ class Shoe:
     rear_m: float = 0.45
     tail_m: float = 0.25
     sieve_m: float = 0.9
+    dwell_s: float = 2.0
+    """Mean time before a change shows in the loss and the tailings: half delay, half lag."""
     air_m_s_per_krpm: float = 3.97
     """Air through the bare front chaffer for each 1,000 rpm, with everything else at its default."""
     rear_air: float = 1.08
@@ -305,7 +307,7 @@ class Machine:
 LARGE = Machine(
     header_m=12.0,
     rated_feed_kg_s=30.0,
-    settings={**_SETTINGS, "fan_rpm": 960.0},
+    settings=dict(zip(DEVICES, (960.0, 15.0, 14.0, 16.0, 20.0, 8.0, 5.8), strict=True)),
     # The fan's range and step are those of the Deere X9 (manual OMDXE11330).
     actuators={**_ACTUATORS, "fan": replace(_ACTUATORS["fan"], low=570, high=1430, resolution=10, lag_s=2.5)},
     sensors={
@@ -314,8 +316,16 @@ LARGE = Machine(
         "yield": replace(_SENSORS["yield"], noise=0.12),
     },
     thresher=Thresher(delay_s=5.0, lag_s=2.0, mog_to_shoe=0.24),
-    shoe=Shoe(width_m=2.4, front_m=1.1, rear_m=0.9, tail_m=0.4, sieve_m=1.8, air_m_s_per_krpm=5.6),
-    elevators=Elevators(return_delay_s=8.0, return_capacity_kg_s=3.6),
+    shoe=Shoe(
+        width_m=2.8,
+        front_m=0.95,
+        rear_m=0.75,
+        tail_m=0.42,
+        sieve_m=1.5,
+        air_m_s_per_krpm=5.2,
+        convey_m_s=0.65,
+    ),
+    elevators=Elevators(return_delay_s=8.0, return_capacity_kg_s=1.7),
     loss_sensor=LossSensor(catch_share=0.1),
 )
 """A 12 m combine with about 6 m2 of chaffer."""

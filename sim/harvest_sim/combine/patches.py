@@ -2,7 +2,7 @@
 
 The spread and the correlation over distance follow four winter-wheat yield-monitor logs by Paul Hegedus and
 Bruce Maxwell (github.com/paulhegedus/OFPEDATA). Those were measured within passes, so they say nothing of
-waves longer than a pass, and there are none here: a few hundred metres yield what the scenario states.
+waves longer than a pass, and there are none here: a kilometre yields what the scenario states.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ import numpy as np
 from harvest_sim.noise import Noise
 
 _CV = 0.18
-_CORRELATION_M = 90.0
-_FINE_SHARE = 0.10  # of the variance, with no correlation from one reading to the next
-_SHORTEST_M, _LONGEST_M = 4.0, 700.0
+_CORRELATION_M = 130.0
+_FINE_SHARE = 0.14  # of the variance, with no correlation from one reading to the next
+_SHORTEST_M, _LONGEST_M = 4.0, 1000.0
 _WAVES = 64
 _GRID_M, _BLOCK = 1.0, 256
 

@@ -12,6 +12,8 @@ from harvest_sim.imaging.exposure import Exposure, Mix
 _OPEN = 0.5
 # A stream that would take longer than this to fill the slot is single kernels, and blurs nothing.
 _TRICKLE_S = 120.0
+# A stream dies away exponentially, and shares of its last traces would be rounding error.
+_TRACE_KG_S = 1e-9
 
 
 class Sampler:
@@ -64,12 +66,10 @@ class Sampler:
             self._moved_s = t_s
             return
         room_kg = slot.capacity_kg - self._kg
-        if room_kg <= 0 or not (flow := sum(self._stream) * slot.stream_share):
+        if room_kg <= 0 or (flow := sum(self._stream) * slot.stream_share) < _TRACE_KG_S:
             return
         full_s = began_s + room_kg / flow
         kg = slot.capacity_kg if full_s <= t_s else self._kg + flow * (t_s - began_s)
-        if not kg:
-            return
         old = self._kg / kg
         new = (1 - old) * slot.stream_share / flow
         self._shares = [old * a + new * b for a, b in zip(self._shares, self._stream, strict=True)]

@@ -25,8 +25,8 @@ class Servo:
     def __init__(self, env: simpy.Environment, spec: ServoSpec, start: float, jitter: Noise | None) -> None:
         self.spec = spec
         self._env, self._jitter = env, jitter
-        self._motor = self._load = self._target = self._accepted = float(start)
-        self._t_s = env.now / TICKS_PER_S
+        self._began_at = self._motor = self._load = self._target = self._accepted = float(start)
+        self._began_s = env.now / TICKS_PER_S
         self._pace = 1.0
         self._pending: deque[tuple[float, float]] = deque()
         self._switch: tuple[float, Callable[[float, bool], None]] | None = None
@@ -49,6 +49,8 @@ class Servo:
             due_s += spec.jitter_s * self._jitter.uniform(int(now))
         if self._pending:
             self.position()
+            # Commands arrive in the order sent, whatever their jitter.
+            due_s = max(due_s, self._pending[-1][0]) if self._pending else due_s
         self._pending.append((due_s, value))
 
     def position(self) -> float:
@@ -57,7 +59,7 @@ class Servo:
             now_s = self._env.now / TICKS_PER_S
             while pending and pending[0][0] <= now_s:
                 due_s, target = pending.popleft()
-                self._move(due_s)
+                self._begin(due_s)
                 self._target = target
             self._move(now_s)
         return self._load
@@ -67,6 +69,7 @@ class Servo:
         if not 0 <= factor < math.inf:
             raise ValueError(f"a servo's pace must be 0 or more, not {factor}")
         self.position()
+        self._begin(self._env.now / TICKS_PER_S)
         self._pace = factor
 
     def halt(self) -> None:
@@ -82,15 +85,16 @@ class Servo:
         """
         self._switch = level, crossed
 
+    def _begin(self, t_s: float) -> None:
+        """Starts a stretch of motion. Positions are worked out from its start, so asking changes nothing."""
+        self._move(t_s)
+        self._began_s, self._began_at = t_s, self._motor
+
     def _move(self, t_s: float) -> None:
-        began_s = self._t_s
-        if t_s <= began_s:
+        if self._motor == self._target or not self._pace:
             return
-        self._t_s = t_s
-        spec, error = self.spec, self._target - self._motor
-        if not error or not self._pace:
-            return
-        gap, run_s = abs(error), (t_s - began_s) * self._pace
+        spec, error = self.spec, self._target - self._began_at
+        gap, run_s = abs(error), (t_s - self._began_s) * self._pace
         knee = min(gap, spec.rate * spec.lag_s)
         slew_s = (gap - knee) / spec.rate
         if run_s <= slew_s:
@@ -112,4 +116,4 @@ class Servo:
             took_s = (gap - max(short, knee)) / spec.rate
             if short < knee:
                 took_s += spec.lag_s * math.log(knee / short)
-            crossed(min(t_s, began_s + max(took_s, 0.0) / self._pace), error > 0)
+            crossed(min(t_s, self._began_s + max(took_s, 0.0) / self._pace), error > 0)

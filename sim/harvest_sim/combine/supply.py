@@ -4,45 +4,33 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 
+@dataclass(frozen=True, init=False, slots=True)
 class Profile:
     """A value over seconds (or metres): linear between its points, and held outside them."""
 
-    __slots__ = ("_at", "_values")
+    at: tuple[float, ...]
+    values: tuple[float, ...]
 
     def __init__(self, points: Mapping[float, float] | float) -> None:
         pairs = sorted(points.items()) if isinstance(points, Mapping) else [(0.0, points)]
         if not pairs or not all(math.isfinite(at) and math.isfinite(value) for at, value in pairs):
             raise ValueError("a profile needs at least one point, and only finite numbers")
-        self._at = tuple(float(at) for at, _ in pairs)
-        self._values = tuple(float(value) for _, value in pairs)
-
-    @property
-    def values(self) -> Sequence[float]:
-        return self._values
+        object.__setattr__(self, "at", tuple(float(at) for at, _ in pairs))
+        object.__setattr__(self, "values", tuple(float(value) for _, value in pairs))
 
     def __call__(self, at: float) -> float:
-        points, values = self._at, self._values
+        points, values = self.at, self.values
         if at >= points[-1]:
             return values[-1]
         i = bisect_right(points, at)
         if not i:
             return values[0]
-        return values[i - 1] + (values[i] - values[i - 1]) * (at - points[i - 1]) / (
-            points[i] - points[i - 1]
-        )
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Profile) and (self._at, self._values) == (other._at, other._values)
-
-    def __hash__(self) -> int:
-        return hash((self._at, self._values))
-
-    def __repr__(self) -> str:
-        return f"Profile({dict(zip(self._at, self._values, strict=True))})"
+        part = (at - points[i - 1]) / (points[i] - points[i - 1])
+        return values[i - 1] + part * (values[i] - values[i - 1])
 
 
 LIMITS = {

@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from harvest_hil.errors import InputError
@@ -17,7 +17,7 @@ MAX_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 100
 _BLANKS = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
-_SUMMARY = re.compile(r"#|((grand |sub)?totals?|sum|average|mean)\b", re.IGNORECASE)
+_SUMMARY = re.compile(r"#(?!N/A|\d)|((grand |sub)?totals?|sum|average|mean):?$", re.IGNORECASE)
 _DECORATION = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys("% '\N{NO-BREAK SPACE}\u202f"))
 _NUMBER = {
     point: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{point}\d*)?(?<=[\d.,])([eE][+-]?\d+)?")
@@ -111,26 +111,26 @@ def read_table(path: Path | str, known: Collection[str] | Callable[[str], object
             if any(cells := [cell.strip() for cell in row]):
                 yield reader.line_num, cells
 
-    def named(titles: list[str], under: list[str]) -> tuple[list[str], bool]:
+    def header(titles: list[str], under: list[str]) -> tuple[list[str], bool]:
+        """The names that a row would give, and whether the row under it holds their units."""
         names = [plain_name(title) for title in titles]
-        if any(map(_readings, under)) or not any(under):
+        if any(_readings(cell) or is_known(plain_name(cell)) for cell in under):
             return names, False
-        units = under + [""] * len(names)
+        units = [plain_name(cell) for cell in under] + [""] * len(names)
         joined = [n if is_known(n) else plain_name(f"{n} {u}") for n, u in zip(names, units, strict=False)]
-        return joined, True
+        are_units = any(
+            unit and name.endswith(f"_{unit}")
+            for name, unit in zip(joined, units, strict=False)
+            if is_known(name)
+        )
+        return (joined, True) if are_units else (names, False)
 
     best: tuple[int, int, str, list[str]] = (0, 0, ",", [])
     try:
         for separator in _SEPARATORS:
-            top = [*islice(records(separator), _HEADER_WITHIN_ROWS), (0, [])]
-            for i, (_, titles) in enumerate(top[:-1]):
-                if any(_readings(title) for title in titles if plain_name(title)) and i:
-                    continue
-                under = top[i + 1][1]
-                # A header under a title is not that title's row of units.
-                if sum(bool(is_known(plain_name(cell))) for cell in under):
-                    under = []
-                names, has_units = named(titles, under)
+            top = [cells for _, cells in islice(records(separator), _HEADER_WITHIN_ROWS)]
+            for i, (titles, under) in enumerate(pairwise([*top, []])):
+                names, has_units = header(titles, under)
                 if (score := sum(bool(is_known(name)) for name in names)) > best[0]:
                     best = score, i + 1 + has_units, separator, names
         score, first_row, separator, columns = best
@@ -138,6 +138,9 @@ def read_table(path: Path | str, known: Collection[str] | Callable[[str], object
             wanted = "the columns needed" if callable(known) else ", ".join(known)
             raise InputError(f"{path}: found no header row naming {wanted} (it must be CSV, saved as UTF-8)")
         body = list(islice(records(separator), first_row, None))
+        # A quote that is never closed would swallow the rest of the file as one cell.
+        if body and any("\n" in cell for cell in body[-1][1]) and text.count('"') % 2:
+            raise csv.Error("a quote is never closed")
     except csv.Error as error:
         raise InputError(f"{path}: not a CSV table ({error})") from error
 
