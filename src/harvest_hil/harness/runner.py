@@ -76,7 +76,7 @@ class Run:
         self._rows = ticks(scenario.duration_s) // ticks(scenario.ROW_S) + 1
         self._trace = TraceBuilder(scenario.TRUTH, plan, self._rows)
         self._scorer = scenario.scorer(illustrate)
-        self._events: list[Event] = []
+        self._events = self.rig.events
         self._faults: Mapping[str, str] = {}
         self._wall_s = 0.0
         self._sample(0)

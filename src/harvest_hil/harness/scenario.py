@@ -25,6 +25,8 @@ from harvest_hil.stack.program import Plan
 if TYPE_CHECKING:
     import simpy
 
+    from harvest_hil.stack.drivers.bench import Bench
+
 KINDS = {"harvest": "harvest_hil.harness.harvest.scenario:HarvestScenario"}
 DEFAULT_KIND = "harvest"
 MAX_DURATION_S = 48 * 3600
@@ -47,6 +49,10 @@ class Scenario(Section):
     PANELS: ClassVar[tuple[Panel, ...]]
     HEADLINE: ClassVar[Mapping[str, str]]
     """The metrics that a summary shows, with their headings."""
+    COMPARED: ClassVar[Mapping[str, str]]
+    """The same for `compare`. The first is the cost, and lower is better in all."""
+    CURVES: ClassVar[tuple[str, ...]] = ()
+    """For `compare`: a signal, then those to plot against it."""
     ROW_S: ClassVar[float] = 1.0
     """The time between rows of its trace."""
 
@@ -65,6 +71,10 @@ class Scenario(Section):
     @property
     @abstractmethod
     def controller_label(self) -> str: ...
+
+    def stub_bench(self) -> Bench:
+        """The bench file behind `wire` and `loopback`."""
+        raise InputError(f"kind {self.kind} has no firmware stubs: use --bench sim, or a bench file")
 
     def yardstick(self, world: World) -> Any:
         """A controller that sees the world itself, where the scenario names one."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
 from harvest_hil.errors import RunError, describe
 from harvest_hil.stack.clock import Clock
 from harvest_hil.stack.devices import ESTOP, Devices
-from harvest_hil.stack.drivers.protocols import Actuator, Camera, DeviceError, Display, Driver, Frame
+from harvest_hil.stack.drivers.protocols import Camera, DeviceError, Display, Driver, Frame
 from harvest_hil.stack.gate import SafetyGate
 from harvest_hil.stack.health import Readings, WatchedActuator, WatchedSensor
 from harvest_hil.stack.program import Program
@@ -68,16 +68,6 @@ class Loop:
             self._show(t_s, outputs)
         self.wake_s = min(outputs.wake_s, *self._due_s.values(), self._display_due_s)
         return Record(inputs, outputs, frame, late_s, self._dropped)
-
-    def make_safe(self, names: Iterable[str]) -> dict[str, str]:
-        """Sends these actuators to their safe values, and says what went wrong with any that would not go."""
-        failures = {}
-        for name in names:
-            try:
-                cast(Actuator, self._drivers[name]).make_safe(self._devices.actuators[name].safe)
-            except Exception as error:  # Whatever one driver does, the next must have its turn.
-                failures[name] = describe(error)
-        return failures
 
     def _poll(self, t_s: float) -> None:
         for period_s, due_s in self._due_s.items():

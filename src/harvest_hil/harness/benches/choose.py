@@ -11,4 +11,8 @@ from harvest_hil.stack.config import unknown
 def choose_bench(name: str) -> Bench:
     if name == "sim":
         return SimBench()
-    raise InputError(unknown("bench", name, ["sim"]))
+    if name == "wire":
+        from harvest_hil.harness.benches.wire import WireBench  # Deferred: `sim` needs no drivers.
+
+        return WireBench()
+    raise InputError(unknown("bench", name, ["sim", "wire"]))

@@ -1,16 +1,18 @@
-"""The `sim` and `wire` benches: one thread, as fast as the CPU goes."""
+"""The `sim` bench, and the stepping that it shares with `wire`: one thread, as fast as the CPU goes."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping
+from collections.abc import Collection, Generator, Mapping
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.benches.rig import Rig
 from harvest_hil.harness.faults import LINK_MODES
 from harvest_hil.harness.lockstep import LockstepWorker, WorldClock
+from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.drivers.protocols import Driver
 from harvest_hil.stack.loop import Loop
 from harvest_hil.stack.record import Record
+from harvest_hil.stack.shutdown import make_safe
 
 
 class SimBench:
@@ -20,17 +22,22 @@ class SimBench:
         for fault in rig.scenario.faults:
             if fault.mode in LINK_MODES:
                 raise InputError(f"fault mode {fault.mode} needs a link to act on: use --bench wire")
-        return run_in_lockstep(rig, rig.devices)
+        return run_in_lockstep(rig, rig.plan.devices, rig.devices, {f.device for f in rig.scenario.faults})
 
 
-def run_in_lockstep(rig: Rig, drivers: Mapping[str, Driver]) -> Generator[Record, None, None]:
+def run_in_lockstep(
+    rig: Rig, devices: Devices, drivers: Mapping[str, Driver], excused: Collection[str]
+) -> Generator[Record, None, None]:
+    """`excused` are the devices that the scenario's faults may keep from going safe."""
     clock, plan, end_s = WorldClock(rig.env), rig.plan, rig.scenario.duration_s
     program = plan.program(rig.controller)
     worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.compute.latency_s)
-    loop = Loop(plan.devices, drivers, program, worker, clock)
+    loop = Loop(devices, drivers, program, worker, clock)
+    broke = True
     try:
         while loop.wake_s < end_s:
             yield loop.step()
         clock.sleep_until(end_s)
+        broke = False
     finally:
-        loop.make_safe(plan.devices.actuators)
+        rig.report_unsafe(make_safe(drivers, devices.actuators), excused, broke)

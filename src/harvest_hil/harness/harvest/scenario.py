@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     import simpy
 
     from harvest_hil.harness.harvest.world import HarvestWorld
+    from harvest_hil.stack.drivers.bench import Bench
 
 
 class HarvestScenario(Scenario):
@@ -58,6 +59,25 @@ class HarvestScenario(Scenario):
         "loss_pct": "Loss %",
         "cost_pct": "Cost %",
     }
+    COMPARED: ClassVar[Mapping[str, str]] = {
+        "cost_pct": "Cost %",
+        "loss_pct": "Loss %",
+        "impurity_pct": "Impurity %",
+        "over_limit_pct": "Time over the limit %",
+        "settling_s": "Settling s",
+        "travel_pct_min": "Travel, % of range a minute",
+        "loss_money_ha": "Loss, money a hectare",
+    }
+    CURVES: ClassVar[tuple[str, ...]] = ("feed_kg_s", "loss_pct", "impurity_pct", "tailings_pct")
+
+    @property
+    def disturbed_s(self) -> float:
+        """When the scenario last changes anything."""
+        sections = (self.crop, self.feed, self.batch, self.terrain, self.machine)
+        values = [value for section in sections if section for _, value in section]
+        times = [t_s for value in values if isinstance(value, dict) for t_s in value]
+        times += [t_s for fault in self.faults for t_s in (fault.at_s, fault.until_s)]
+        return max((t_s for t_s in times if t_s < self.duration_s), default=0.0)
 
     @property
     def controller_label(self) -> str:
@@ -78,7 +98,7 @@ class HarvestScenario(Scenario):
         return HarvestPlan.model_construct(
             devices=devices_of(self.nominal_machine, self.start),
             start=self.start,
-            cost=Cost(**self.cost.model_dump()),
+            cost=Cost(**self.cost.model_dump(exclude={"price_per_t"})),
             controller=self.controller,
             model=self.model,
         )
@@ -88,11 +108,16 @@ class HarvestScenario(Scenario):
 
         return build_world(self, env)
 
+    def stub_bench(self) -> Bench:
+        from harvest_hil.harness.harvest.stub_bench import stub_bench  # Deferred: `sim` needs no drivers.
+
+        return stub_bench(self.plan().devices)
+
     def optics(self, camera: str) -> Optics:
-        return choose_optics(camera)
+        return choose_optics(camera, self.model, self.seed)
 
     def scorer(self, illustrate: bool) -> HarvestScorer:
-        return HarvestScorer(self.plan().cost, self.model, illustrate)
+        return HarvestScorer(self, illustrate)
 
     @model_validator(mode="after")
     def _check(self) -> HarvestScenario:

@@ -3,11 +3,6 @@
 import math
 import random
 
-from harvest_hil.errors import InputError
-from harvest_hil.stack.config import unknown
-
-LINK_MODES = ("lost_bytes", "flipped_bytes", "unplugged")
-
 
 class LinkFaults:
     def __init__(self, name: str, seed: int, flip_bits: int = 0) -> None:
@@ -16,13 +11,9 @@ class LinkFaults:
         self._windows: list[tuple[str, float, float, float]] = []
         self._events = 0
 
-    def add(self, mode: str, at_s: float, until_s: float = math.inf, by: float | None = None) -> None:
+    def add(self, mode: str, at_s: float, until_s: float = math.inf, by: float = 0.0) -> None:
         """`by` is the share of bytes that are lost or flipped."""
-        if mode not in LINK_MODES:
-            raise InputError(unknown("link fault", mode, LINK_MODES))
-        if mode != "unplugged" and not (by is not None and 0 < by <= 1):
-            raise InputError(f"{mode} needs by: the share of bytes, above 0 and up to 1")
-        self._windows.append((mode, at_s, until_s, by or 0.0))
+        self._windows.append((mode, at_s, until_s, by))
 
     def unplugged(self, t_s: float) -> bool:
         return bool(self._windows) and any(m == "unplugged" and a <= t_s < b for m, a, b, _ in self._windows)

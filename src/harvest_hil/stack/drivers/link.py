@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ class Link(Section):
     def load(self, devices: Mapping[str, Any], poll_s: Mapping[str, float]) -> float:
         """The share of the link's time that polling, and a command with each poll, would take."""
         return 0.0
+
+    def span(self, name: str, device: Any) -> tuple[float, float]:
+        """The lowest and highest command that an actuator can be sent."""
+        points = getattr(device, "linkage", None)
+        return (min(points), max(points)) if points else (-math.inf, math.inf)
 
     def longest_silence_s(self, device: Any) -> float | None:
         """When an actuator's watchdog fires."""

@@ -125,6 +125,11 @@ class CanLink(SerialLink):
         serial = max(sent, heard) * SLCAN_LINE_BYTES * self.byte_s if self.interface == "slcan" else 0.0
         return max(serial, (sent + heard) * FRAME_BITS / self.bitrate)
 
+    def span(self, name: str, device: CanDevice) -> tuple[float, float]:
+        setpoint = self.bind(name, device)["command"]
+        ends = setpoint.to_value(setpoint.lowest), setpoint.to_value(setpoint.highest)
+        return min(ends), max(ends)
+
     def longest_silence_s(self, device: CanDevice) -> float | None:
         return device.watchdog_s
 
