@@ -51,7 +51,7 @@ class ShoeFlow:
 
         half_dwell_s = machine.shoe.dwell_s / 2
         groups: tuple[tuple[float, float, Sequence[float]], ...] = (
-            (thresher.delay_s, thresher.lag_s, load[_THRESHED]),
+            (thresher.delay_s, thresher.lag_s, list(load)[_THRESHED]),
             (elevators.return_delay_s, 0.0, tailings.tolist()),
             (elevators.clean_delay_s, elevators.clean_lag_s, (*start.tank_kg_s, load.moisture_pct)),
             (half_dwell_s, half_dwell_s, start.shoe),
