@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harvest_hil.harness.executor import Processes
-from harvest_hil.harness.jobs import load_scenarios, make_jobs
+from harvest_hil.harness.jobs import Variant, load_scenarios, make_jobs
 from harvest_hil.harness.suite import run_jobs
 from harvest_hil.outputs import OutputFolder
 
@@ -92,7 +92,9 @@ def test_the_rest_of_a_suite_is_still_run_and_reported(cli, write):
 
 def test_a_controller_that_hangs_is_ended(write, tmp_path):
     write("my.py", CONTROLLERS)
-    jobs = make_jobs(load_scenarios([write("a.yaml", "controller: my.py:Hangs")], {}), 1, "sim", "perfect")
+    jobs = make_jobs(
+        load_scenarios([write("a.yaml", "controller: my.py:Hangs")], {}), 1, "sim", [Variant({}, "perfect")]
+    )
     (done,) = run_jobs(jobs, OutputFolder(tmp_path / "out"), Processes(1, hung_s=2))
     assert "hung" in done.result.error
 

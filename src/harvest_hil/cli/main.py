@@ -11,6 +11,8 @@ from harvest_hil.errors import InputError, RunError
 COMMANDS = [
     "run",
     "init",
+    "compare",
+    "replay",
     "measure",
     "render",
 ]

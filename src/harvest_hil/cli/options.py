@@ -38,9 +38,9 @@ def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--bench", default="sim", help="sim (the default), wire, loopback or a bench file."),
         click.option(
             "--camera",
-            type=click.Choice(["pixels", "perfect"]),
+            type=click.Choice(["pixels", "surrogate", "perfect"]),
             default="pixels",
-            help="Rendered frames through the network (the default), or a short cut.",
+            help="Rendered frames through the network (the default), their statistics, or the truth.",
         ),
         click.option("--model", metavar="FILE.onnx", help="In place of the shipped network."),
         click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -15,11 +16,11 @@ from rich.table import Table
 from rich.text import Text
 
 from harvest_hil.cli.options import parse_sets
-from harvest_hil.errors import describe
+from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.benches.choose import choose_bench
 from harvest_hil.harness.executor import Executor, Processes, in_process
-from harvest_hil.harness.jobs import Done, Job, load_scenarios, make_jobs
-from harvest_hil.harness.report.html import number
+from harvest_hil.harness.jobs import Done, Job, Variant, load_scenarios, make_jobs
+from harvest_hil.harness.report.html import Analysis, number
 from harvest_hil.harness.results import Group, Result, exit_code
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.suite import run_jobs, write_summaries
@@ -27,12 +28,13 @@ from harvest_hil.outputs import OutputFolder, new_folder
 
 COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
 
+Analyst = Callable[[Sequence[Job], Sequence[Result], Path], Analysis | None]
+
 
 def run_suite(
     paths: Sequence[Path],
     bench: str,
     camera: str,
-    controller: str | None,
     model: str | None,
     sets: Sequence[str],
     seeds: int,
@@ -40,6 +42,9 @@ def run_suite(
     jobs: int | None,
     record: bool,
     out: Path | None,
+    controller: str | None = None,
+    variants: Sequence[Variant] = (),
+    analysts: Sequence[Analyst] = (),
 ) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     choose_bench(bench)
@@ -55,14 +60,20 @@ def run_suite(
         click.echo(f"Error: {result.error}", err=True)
     if not scenarios and out is None:
         return 2
-    work = make_jobs(scenarios, seeds, bench, camera, record)
+    work = make_jobs(scenarios, seeds, bench, variants or [Variant({}, camera)], record)
+    if camera == "surrogate":
+        _fit_surrogates(scenarios)
     folder = OutputFolder(out or new_folder())
     # A lone run stays in this process, where a debugger can reach its controller.
     executor = in_process if len(work) == 1 else Processes(jobs or _cores())
     done = run_with_progress(work, folder, executor)
-    groups = write_summaries(folder, work, done, unloaded, min_pass)
+    results = [each.result for each in done]
+    analyses = [found for analyst in analysts if work and (found := analyst(work, results, folder.root))]
+    groups = write_summaries(folder, work, done, unloaded, min_pass, analyses)
     if scenarios:
         _summarise(groups, scenarios)
+        for analysis in analyses:
+            click.echo("\n".join(["", *analysis.lines]))
         click.echo(f"Report: {folder.root / 'report.html'}")
     return exit_code(groups)
 
@@ -86,6 +97,14 @@ def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Execu
             console.print(_verdict(result.verdict), Text(": ".join(filter(None, (result.title, problems)))))
 
         return run_jobs(jobs, folder, executor, advance, finish)
+
+
+def _fit_surrogates(scenarios: Sequence[Scenario]) -> None:
+    """A user's model is fitted here, because a worker that took so long would be thought to have hung."""
+    for scenario in {getattr(each, "model", None): each for each in scenarios}.values():
+        if getattr(scenario, "model", None):
+            with suppress(InputError):  # Its runs will report it.
+                scenario.optics("surrogate")
 
 
 def _summarise(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,14 @@ class Job:
         scenario = self.scenario
         labels = (scenario.name, scenario.seed, scenario.controller_label, self.bench, self.camera)
         return Done(Result(*labels, verdict="error", **account_for(error)))
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to run every scenario."""
+
+    changes: Mapping[str, Any]
+    camera: str
 
 
 @dataclass(frozen=True)
@@ -99,27 +108,24 @@ def load_scenarios(
 
 
 def make_jobs(
-    scenarios: Sequence[Scenario], seeds: int, bench: str, camera: str, record: bool = False
+    scenarios: Sequence[Scenario], seeds: int, bench: str, variants: Sequence[Variant], record: bool = False
 ) -> list[Job]:
     """Seeds count up from each scenario's own. The first of each gets pictures."""
+    jobs = []
     stems: set[str] = set()
-    return [
-        Job(
-            scenario.model_copy(update={"seed": scenario.seed + i}),
-            bench,
-            camera,
-            _unique(f"{slug(scenario.name)}-{scenario.seed + i}", "{}-{}", stems),
-            illustrate=i == 0,
-            record=record,
-        )
-        for scenario in scenarios
-        for i in range(seeds)
-    ]
+    for original, variant in product(scenarios, variants):
+        scenario = original.with_values(variant.changes) if variant.changes else original
+        name = slug(scenario.name) + (f"-{slug(scenario.controller_label)}" if len(variants) > 1 else "")
+        for seed in range(scenario.seed, scenario.seed + seeds):
+            seeded = scenario.model_copy(update={"seed": seed})
+            stem = _unique(f"{name}-{seed}", "{}-{}", stems)
+            jobs.append(Job(seeded, bench, variant.camera, stem, seed == scenario.seed, record))
+    return jobs
 
 
 def slug(name: str) -> str:
-    """A file name that is safe anywhere: 50 characters fit in 255 bytes, whatever the script."""
-    return re.sub(r"\W+", "-", name.casefold())[:50].strip("-") or "scenario"
+    """A file name that is safe anywhere: 40 characters, twice, fit in 255 bytes, whatever the script."""
+    return re.sub(r"\W+", "-", name.casefold())[:40].strip("-") or "scenario"
 
 
 def _yaml_files(folder: Path) -> list[Path]:

@@ -51,8 +51,6 @@ class Scenario(Section):
     """The metrics that a summary shows, with their headings."""
     COMPARED: ClassVar[Mapping[str, str]]
     """The same for `compare`. The first is the cost, and lower is better in all."""
-    CURVES: ClassVar[tuple[str, ...]] = ()
-    """For `compare`: a signal, then those to plot against it."""
     ROW_S: ClassVar[float] = 1.0
     """The time between rows of its trace."""
 
@@ -79,6 +77,11 @@ class Scenario(Section):
     def yardstick(self, world: World) -> Any:
         """A controller that sees the world itself, where the scenario names one."""
         return None
+
+    @property
+    def curves(self) -> tuple[str, ...]:
+        """For `compare`: a signal, then those to plot against it."""
+        return ()
 
     @property
     def files(self) -> Sequence[Path]:

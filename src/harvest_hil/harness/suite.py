@@ -7,7 +7,7 @@ from contextlib import closing
 
 from harvest_hil.harness.executor import Executor, Progress
 from harvest_hil.harness.jobs import Done, Job
-from harvest_hil.harness.report.html import write_report
+from harvest_hil.harness.report.html import Analysis, write_report
 from harvest_hil.harness.report.junit import write_junit
 from harvest_hil.harness.results import Group, Result, group, write_results
 from harvest_hil.outputs import OutputFolder
@@ -40,12 +40,19 @@ def run_jobs(
 
 
 def write_summaries(
-    out: OutputFolder, jobs: Sequence[Job], done: Sequence[Done], unloaded: Sequence[Result], min_pass: float
+    out: OutputFolder,
+    jobs: Sequence[Job],
+    done: Sequence[Done],
+    unloaded: Sequence[Result],
+    min_pass: float,
+    analyses: Sequence[Analysis] = (),
 ) -> list[Group]:
     """`unloaded` stands for the files that never became jobs."""
     results = [*unloaded, *(each.result for each in done)]
     groups = group(results, min_pass)
-    write_results(out.claim("results.json"), results, min_pass=min_pass)
+    write_results(
+        out.claim("results.json"), results, min_pass=min_pass, **{each.key: each.data for each in analyses}
+    )
     write_junit(out.claim("junit.xml"), groups)
-    write_report(out.claim("report.html"), groups, list(zip(jobs, done, strict=True)))
+    write_report(out.claim("report.html"), groups, list(zip(jobs, done, strict=True)), analyses)
     return groups

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from harvest_hil.errors import InputError
@@ -11,14 +12,19 @@ from harvest_hil.stack.perception.measurement import Measurement
 from harvest_sim.imaging.exposure import Exposure
 
 
-def choose_optics(camera: str) -> Optics:
+def choose_optics(camera: str, model: Path | None, seed: int) -> Optics:
     if camera == "pixels":
         from harvest_sim.imaging.grain import render  # Deferred: the others need no renderer.
 
         return Optics(lambda exposure: render(exposure).image)
+    if camera == "surrogate":
+        from harvest_hil.harness.harvest.surrogate.model import SurrogatePerceiver
+        from harvest_hil.harness.harvest.surrogate.store import load_fit
+
+        return Optics(_undeveloped, SurrogatePerceiver(load_fit(model), seed))
     if camera == "perfect":
         return Optics(_undeveloped, PerfectPerceiver())
-    raise InputError(unknown("camera", camera, ["pixels", "perfect"]))
+    raise InputError(unknown("camera", camera, ["pixels", "surrogate", "perfect"]))
 
 
 def _undeveloped(exposure: Exposure) -> Any:

@@ -68,7 +68,10 @@ class HarvestScenario(Scenario):
         "travel_pct_min": "Travel, % of range a minute",
         "loss_money_ha": "Loss, money a hectare",
     }
-    CURVES: ClassVar[tuple[str, ...]] = ("feed_kg_s", "loss_pct", "impurity_pct", "tailings_pct")
+
+    @property
+    def curves(self) -> tuple[str, ...]:
+        return () if self.batch else ("feed_kg_s", "loss_pct", "impurity_pct", "tailings_pct")
 
     @property
     def disturbed_s(self) -> float:

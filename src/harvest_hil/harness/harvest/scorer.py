@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from harvest_hil.harness.harvest.effort import loss_kg_ha, settling_s, travel_pct_min
 from harvest_hil.harness.kind import Picture
 from harvest_hil.harness.trace import Trace, mean_of
-from harvest_hil.stack.control.interface import Cost
 from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.perception.measurement import Measurement, impurity_pct
 from harvest_hil.stack.record import Record
+
+if TYPE_CHECKING:
+    from harvest_hil.harness.harvest.scenario import HarvestScenario
 
 THUMBNAIL = (480, 384)
 
 
 class HarvestScorer:
-    def __init__(self, cost: Cost, model: Path | None, illustrate: bool) -> None:
-        self._cost = cost
-        self._model = model
+    def __init__(self, scenario: HarvestScenario, illustrate: bool) -> None:
+        self._scenario = scenario
         self._illustrate = illustrate
         self._captures = self._frames = self._accepted = 0
         self._grain_px = self._weighted_px = self._sum = self._squares = 0.0
@@ -40,28 +41,34 @@ class HarvestScorer:
             self._frame = record.frame
 
     def metrics(self, trace: Trace) -> dict[str, float | None]:
-        n = self._accepted
+        scenario, plan, n = self._scenario, self._scenario.plan(), self._accepted
+        spans = {a.signal: a.high - a.low for a in plan.devices.actuators.values() if a.signal in trace}
+        lost_kg_ha = loss_kg_ha(trace, scenario.nominal_machine.header_m)
         variance = (self._squares - self._sum**2 / n) / (n - 1) if n > 1 else 0.0
         return {
             **{name: trace.mean(name) for name in ("impurity_pct", "loss_pct", "tailings_pct")},
-            "cost_pct": mean_of(self._cost.of(trace["loss_pct"], trace["impurity_pct"])),
+            "cost_pct": mean_of(plan.cost.of(trace["loss_pct"], trace["impurity_pct"])),
             "measured_impurity_pct": impurity_pct(self._grain_px, self._weighted_px, 1.0) if n else None,
             "measured_impurity_cv": math.sqrt(max(variance, 0)) * n / self._sum
             if n > 1 and self._sum
             else None,
             "frames": self._frames,
             "frames_rejected": self._frames - n,
+            "over_limit_pct": mean_of(100 * np.heaviside(trace["impurity_pct"] - plan.cost.limit_pct, 0)),
+            "settling_s": settling_s(trace, scenario.disturbed_s),
+            "travel_pct_min": travel_pct_min(trace, spans),
+            "loss_kg_ha": lost_kg_ha,
+            "loss_money_ha": lost_kg_ha and lost_kg_ha / 1000 * scenario.cost.price_per_t,
         }
 
     def pictures(self) -> list[Picture]:
         if not self._kept:
             return []
         # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
+        from harvest_hil.stack.perception.overlay import overlay
         from harvest_models.runtime.segmenter import Segmenter
 
-        from harvest_hil.stack.perception.overlay import overlay
-
-        segmenter = Segmenter(self._model)
+        segmenter = Segmenter(self._scenario.model)
         pictures = {}
         for title, (frame, seen) in self._kept.items():
             reading = f"{seen.impurity_pct:.2f} %" if seen.accepted else seen.reason

@@ -79,3 +79,5 @@ class CostSection(Section):
     impurity: float = Field(Cost.impurity, ge=0)
     over_limit: float = Field(Cost.over_limit, ge=0)
     limit_pct: float = Field(Cost.limit_pct, ge=0)
+    price_per_t: float = Field(220.0, ge=0)
+    """Of grain, in any currency (assumed). It prices the loss, and is no part of `cost_pct`."""

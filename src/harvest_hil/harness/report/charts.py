@@ -31,7 +31,7 @@ STYLE = {
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": "cycler(color=['#1f2933', '#1b74c4', '#d9820f', '#2a9461', '#8a4fbf'])",
+    "axes.prop_cycle": "cycler(color=['#1f2933', '#1b74c4', '#d9820f', '#2a9461', '#8a4fbf', '#d45087', '#7a8791', '#17a2b8'])",
     "grid.color": "#e6e8eb",
     "legend.frameon": False,
     "lines.linewidth": 1.2,

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 from ruamel.yaml import YAML
@@ -20,10 +21,23 @@ from harvest_hil.harness.report.charts import run_chart
 from harvest_hil.harness.results import Group, Result
 from harvest_hil.harness.trace import Trace
 
+if TYPE_CHECKING:
+    from harvest_hil.harness.statistics import Interval
+
 MAX_CHARTS = 60
 FAILURES_SHOWN = 2
 """Besides a scenario's first seed, this many that did not pass are shown in full."""
 WORST_FIRST = {"error": 0, "fail": 1, "not_exercised": 2, "pass": 3}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Something found across runs: for results.json under `key`, for the report, and for the terminal."""
+
+    key: str
+    data: Any
+    html: str
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -34,7 +48,9 @@ class Shown:
     keys: str
 
 
-def write_report(path: Path, groups: Sequence[Group], runs: Sequence[tuple[Job, Done]]) -> None:
+def write_report(
+    path: Path, groups: Sequence[Group], runs: Sequence[tuple[Job, Done]], analyses: Sequence[Analysis] = ()
+) -> None:
     by_result = {id(done.result): (job, done) for job, done in runs}
     charts = 0
 
@@ -56,6 +72,7 @@ def write_report(path: Path, groups: Sequence[Group], runs: Sequence[tuple[Job, 
     page = render(
         "report.html",
         sections=sections,
+        analyses=analyses,
         counts=Counter(group.verdict for group, _ in sections),
         results=[run for group in groups for run in group.runs],
         headline={key: text for job, _ in runs for key, text in job.scenario.HEADLINE.items()},
@@ -71,7 +88,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters["number"] = number
+    pages.filters.update(number=number, interval=interval)
     pages.filters["inline"] = lambda data, kind: f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
     made = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
     return pages.get_template(template).render(version=version("harvest-hil"), made=made, **values)
@@ -83,6 +100,17 @@ def number(value: float | None) -> str:
     if value == round(value) or abs(value) >= 100:
         return f"{value:.0f}"
     return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+
+
+def interval(found: Interval | None, scale: float = 1.0, signed: bool = False) -> str:
+    """Such as 1.23 (1.10 to 1.36), with the places that the interval's width calls for."""
+    if found is None:
+        return "-"
+    bounds = [scale * bound for bound in (found.low, found.high) if bound is not None]
+    width = (bounds[1] - bounds[0] if bounds else 0) or abs(scale * found.value) / 10 or 10
+    style = f"{'+' if signed else ''}.{min(4, max(0, 1 - math.floor(math.log10(width))))}f"
+    text = format(scale * found.value, style)
+    return f"{text} ({bounds[0]:{style}} to {bounds[1]:{style}})" if bounds else text
 
 
 def _yaml(data: Any) -> str:

@@ -26,6 +26,8 @@ class ControllerSpec(Section):
     name: str = DEFAULT
     """Built in, `my.py:Class` or `package.module:Class`."""
     params: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    title: str | None = None
+    """What reports call it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,8 +48,7 @@ class ControllerSpec(Section):
 
     @property
     def label(self) -> str:
-        """The name without its folder, for reports."""
-        return Path(self.name).name
+        return self.title or Path(self.name).name
 
     def build(self) -> Controller:
         where, _, attribute = BUILT_IN.get(self.name, self.name).rpartition(":")

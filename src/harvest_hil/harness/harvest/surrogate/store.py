@@ -1,0 +1,53 @@
+"""The fit for a model: the one that ships, or one that is made on first use and kept in the user's cache."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.harvest.surrogate.model import Fit, Particles
+
+SHIPPED = Path(__file__).with_name("shipped.json")
+USER_FRAMES = 400
+
+_json = TypeAdapter(Fit)
+
+
+def load_fit(model: Path | None) -> Fit:
+    shipped = _json.validate_json(SHIPPED.read_bytes())
+    if model is None:
+        return shipped
+    from filelock import FileLock  # Deferred: it takes 50 ms.
+
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "harvest-hil")
+    folder.mkdir(parents=True, exist_ok=True)
+    # The shipped fit changes whenever the renderer or the frame check does.
+    path = folder / f"surrogate-{digest(model)[:16]}-{digest(SHIPPED)[:8]}.json"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            print(f"Fitting the surrogate camera to {model.name}, once.", file=sys.stderr)
+            save_fit(path, shipped.particles, model, USER_FRAMES)
+    return _json.validate_json(path.read_bytes())
+
+
+def save_fit(path: Path, particles: Particles, model: Path | None, frames: int) -> None:
+    from harvest_hil.harness.harvest.surrogate.fitting import fit_network
+    from harvest_models.runtime.segmenter import Segmenter
+
+    try:
+        segmenter = Segmenter(model)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    fit = Fit(particles, fit_network(particles, segmenter, digest(segmenter.path), frames))
+    partial = path.with_suffix(".part")
+    partial.write_bytes(_json.dump_json(fit, indent=1) + b"\n")
+    partial.replace(path)
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
