@@ -64,10 +64,10 @@ def _window_pattern(seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _noise() -> np.ndarray:
-    """A shot reads from its own place in one table, since fresh normal draws would cost more than the frame."""
+    """Each shot reads one table from its own place: fresh draws would cost more than the frame."""
     rng = np.random.default_rng(0)
     size = HEIGHT * WIDTH * 3 + _NOISE_STARTS
-    return sum(rng.integers(-16, 17, size, np.int8) for _ in range(3)).astype(np.int8)  # type: ignore[union-attr]
+    return rng.integers(-16, 17, (3, size), np.int8).sum(0, dtype=np.int8)
 
 
 @njit(cache=True)

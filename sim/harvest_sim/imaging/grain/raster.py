@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from harvest_sim.imaging.grain.kinds import CLASS_OF, CLASSES
 from harvest_sim.imaging.grain.sample import VIEW_MM, Sample
@@ -15,6 +16,7 @@ from harvest_sim.imaging.grain.shapes import Shapes
 WIDTH, HEIGHT = 1280, 1024
 PX_PER_MM = WIDTH / VIEW_MM[0]
 _CROSSINGS = 8  # of an outline by one row; a torn husk may have more than two
+_trailing_zeros: Any = numbers.trailing_zeros  # its declared signature is the compiler's, not the caller's
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _visible_runs(
         top, bottom = _cross(outlines[shape[particle]], centre[particle], axes[particle], crossings, counts)
         for y in range(top, bottom):
             for pair in range(0, counts[y] - 1, 2):
-                left, right = np.int64(crossings[y, pair]), np.int64(crossings[y, pair + 1])
+                left, right = int(crossings[y, pair]), int(crossings[y, pair + 1])
                 end = -1
                 for word in range(left >> 6, (right + 63) >> 6):
                     origin = word << 6
@@ -89,11 +91,11 @@ def _visible_runs(
                     free[y, word] ^= bits
                     while bits:
                         carried = bits + (bits & (~bits + np.uint64(1)))
-                        start = origin + np.int64(trailing_zeros(bits))
+                        start = origin + _trailing_zeros(np.int64(bits))
                         if start != end:
                             runs[found, 0], runs[found, 1], runs[found, 2] = particle, y, start
                             found += 1
-                        end = origin + np.int64(trailing_zeros(carried))
+                        end = origin + _trailing_zeros(np.int64(carried))
                         runs[found - 1, 3] = end
                         bits &= carried
             counts[y] = 0

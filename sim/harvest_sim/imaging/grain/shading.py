@@ -108,7 +108,7 @@ def _shade_runs(
             texel = np.int64(texels[u64(origin + (v >> 16) * columns + (u >> 16))])
             u, v = u + du, v + dv
             reaching = np.int64(light[pixel])
-            facing = max(level + (texel >> 16 & 255) * lean_u + (texel >> 24) * lean_v, 0)
+            facing = max(int(level + (texel >> 16 & 255) * lean_u + (texel >> 24) * lean_v), 0)
             lit = u64((texel & 255) * facing * reaching * 3 >> 23)
             mixed = colour * lit + white * u64((texel >> 8 & 255) * reaching >> 8) + bounce * u64(reaching)
             at = pixel * u64(3)

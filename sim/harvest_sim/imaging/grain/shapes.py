@@ -45,10 +45,7 @@ def make_shapes(seed: int) -> Shapes:
         for _ in range(count):
             low, high = (edge.clip(-1, 1) for edge in outline(rng))
             outlines.append(np.stack([np.r_[KNOTS, KNOTS[::-1]], np.r_[low, high[::-1]]], 1))
-            middle, half = (np.interp(_U, KNOTS, x).astype(np.float32) for x in (high + low, high - low))
-            half = np.maximum(half / 2, 0.03)
-            across = ((_V - middle / 2) / half).clip(-1, 1)
-            texels.append(_bake(kind, *surface(rng, across, half)))
+            texels.append(_bake(kind, *surface(rng, *cross_section(outlines[-1]))))
     first = np.cumsum([0] + [count for count, _, _ in _MAKERS.values()])
     return Shapes(first, np.array(outlines), np.array(texels))
 
@@ -56,6 +53,14 @@ def make_shapes(seed: int) -> Shapes:
 @cache
 def world_shapes() -> Shapes:
     return make_shapes(0)
+
+
+def cross_section(outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each texel lies between the outline's two edges, from -1 to 1, and half their distance apart."""
+    low, high = outline[: len(KNOTS), 1], outline[: -len(KNOTS) - 1 : -1, 1]
+    middle, half = (np.interp(_U, KNOTS, x / 2).astype(np.float32) for x in (high + low, high - low))
+    half = np.maximum(half, 0.03)
+    return ((_V - middle) / half).clip(-1, 1), half
 
 
 def _bake(kind: Kind, height: np.ndarray, brightness: np.ndarray, white: np.ndarray) -> np.ndarray:
@@ -85,10 +90,10 @@ def _bump(x: np.ndarray, at: float, width: float) -> np.ndarray:
     return np.exp(-np.minimum(np.square((x - at) / width), 30))
 
 
-def _fibres(rng: Rng, across: np.ndarray, count: int) -> np.ndarray:
+def fibres(rng: Rng, across: np.ndarray, count: int | np.integer) -> np.ndarray:
     """Lines that follow the outline from end to end, and fade in and out."""
     rows = ((across + 1) * (TEXELS[0] - 1) / 2).astype(np.intp)
-    lines = 0.8 * _noise(rng, count, 2) + 0.45 * _noise(rng, count, 6)
+    lines = 0.8 * _noise(rng, int(count), 2) + 0.45 * _noise(rng, int(count), 6)
     return np.take_along_axis(lines, rows, 0)
 
 
@@ -174,7 +179,7 @@ def _husk_outline(rng: Rng) -> Edges:
 
 
 def _husk_surface(rng: Rng, across: np.ndarray, half: np.ndarray) -> Surface:
-    ribs, folds = _fibres(rng, across, rng.integers(14, 34)), _fibres(rng, across, rng.integers(5, 11))
+    ribs, folds = fibres(rng, across, rng.integers(14, 34)), fibres(rng, across, rng.integers(5, 11))
     keel = rng.uniform(-0.5, 0.5)
     ribbed = rng.uniform(0.3, 1.2)
     brightness = 1 + ribbed * (0.055 * ribs + 0.08 * folds) + 0.05 * _noise(rng, 4, 7)
@@ -206,7 +211,7 @@ def _straw_outline(rng: Rng) -> Edges:
 
 def _straw_surface(rng: Rng, _across: np.ndarray, half: np.ndarray) -> Surface:
     across = np.broadcast_to((_V / half.max()).clip(-1, 1), TEXELS)
-    lines = rng.uniform(0.2, 1.2) * (_fibres(rng, across, 40) + _fibres(rng, across, 12))
+    lines = rng.uniform(0.2, 1.2) * (fibres(rng, across, 40) + fibres(rng, across, 12))
     height = rng.choice((1.2, 1.2, 0.5, -0.6)) * _dome(across) + 0.008 * lines
     brightness = 1.04 + 0.045 * lines + 0.04 * _noise(rng, 3, 8) + 0.015 * _noise(rng, 48, 90)
     brightness *= 1 - 0.3 * (_noise(rng, 20, 60) - 2).clip(0, 1)
@@ -242,7 +247,7 @@ def _leaf_outline(rng: Rng) -> Edges:
 
 
 def _leaf_surface(rng: Rng, across: np.ndarray, _half: np.ndarray) -> Surface:
-    veins, midrib = _fibres(rng, across, 24), _bump(across, 0, 0.1)
+    veins, midrib = fibres(rng, across, 24), _bump(across, 0, 0.1)
     height = 0.12 * _noise(rng, 4, 7) + 0.015 * veins + 0.1 * midrib
     return height, 1 + 0.08 * veins + 0.08 * _noise(rng, 5, 9), 0.08 * midrib
 

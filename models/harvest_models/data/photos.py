@@ -1,0 +1,84 @@
+"""Finds, reads and writes photos and video."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+PHOTO_ENDINGS = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".avif", ".heic"}
+VIDEO_ENDINGS = {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mjpeg", ".mjpg", ".mpg", ".wmv"}
+_COUNTED_ENDINGS = {".mp4", ".mov", ".m4v", ".avi"}  # the others only estimate how many frames they hold
+_NOT_PHOTOS = {"masks", "overlays", "__macosx"}
+
+
+def find_photos(path: Path) -> list[Path]:
+    """A file itself, or the photos and videos under a folder, without hidden ones, masks and overlays."""
+    if not path.is_dir():
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        raise ValueError(f"{error.filename}: {error.strerror}")
+
+    found = []
+    for folder, inner, names in os.walk(path, onerror=refuse):
+        inner[:] = sorted(name for name in inner if name[0] != "." and name.lower() not in _NOT_PHOTOS)
+        files = (Path(folder, name) for name in sorted(names) if name[0] != ".")
+        found += [file for file in files if file.suffix.lower() in PHOTO_ENDINGS | VIDEO_ENDINGS]
+    if not found:
+        raise ValueError(f"{path}: no photos or videos in this folder")
+    return found
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_ENDINGS
+
+
+def read_photo(path: Path) -> np.ndarray:
+    """BGR bytes, as a viewer shows the file: turned upright, with transparent parts black."""
+    try:
+        with Image.open(path) as opened:
+            ImageOps.exif_transpose(opened, in_place=True)
+            return cv2.cvtColor(np.asarray(_to_rgb(opened)), cv2.COLOR_RGB2BGR)
+    except UnidentifiedImageError:
+        raise ValueError(f"{path}: not an image in a format that can be read, such as JPEG or PNG") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _to_rgb(photo: Image.Image) -> Image.Image:
+    if photo.mode == "F":
+        raise ValueError("floating-point pixels have no set range: save it with 8 or 16 bits")
+    if photo.mode.startswith("I"):  # Pillow's own conversion would clip 16-bit grey to white
+        photo = Image.fromarray((np.asarray(photo) >> 8).clip(0, 255).astype(np.uint8))
+    if photo.has_transparency_data:
+        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "black"), photo.convert("RGBA"))
+    return photo if photo.mode == "RGB" else photo.convert("RGB")
+
+
+def read_video(path: Path) -> Iterator[np.ndarray]:
+    if not path.is_file():
+        raise ValueError(f"{path}: No such file or directory")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # it would add its own lines about a broken file
+    # Absolute, so that FFmpeg cannot take the name for an address.
+    video = cv2.VideoCapture(str(path.absolute()))
+    try:
+        promised, read = video.get(cv2.CAP_PROP_FRAME_COUNT), 0
+        while (frame := video.read()[1]) is not None:
+            read += 1
+            yield frame
+    finally:
+        video.release()
+    if not read:
+        raise ValueError(f"{path}: not a video that can be read")
+    if path.suffix.lower() in _COUNTED_ENDINGS and read < 0.9 * promised:
+        raise ValueError(f"{path}: the video breaks off after {read} of its {promised:.0f} frames")
+
+
+def write_image(path: Path, image: np.ndarray) -> None:
+    """In the format of the path's ending. cv2.imwrite fails silently, and on some non-ASCII paths."""
+    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
