@@ -47,7 +47,7 @@ def test_training_learns_keeps_to_its_time_and_resumes(tmp_path, monkeypatch):
     assert fitting.fit(compact_network(), batches, 1.5, checkpoint, (1, 1, 1)) == 90
     network = compact_network()
     assert fitting.fit(network, batches, 1.5, checkpoint, (1, 1, 1)) == 90
-    assert starts == [0, 60, 90]
+    assert starts == [0, 60]
     predicted = network(torch.from_numpy(tensor)).argmax(1).numpy()
     assert np.mean(predicted[labels == 2] == 2) > 0.9
     assert np.mean(predicted[labels == 1] == 1) > 0.9

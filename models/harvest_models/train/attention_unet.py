@@ -58,7 +58,7 @@ class AttentionUNet(nn.Module):
 
 
 class Levels(nn.Module):
-    """Takes the light's strength and colour, and most of a film of dust, out of an image of values from 0 to 1."""
+    """Takes the light's strength and colour, and most haze, out of an image of values from 0 to 1."""
 
     def forward(self, image: Tensor) -> Tensor:
         # After the root, a change of light still only scales the image, and deep particles are less faint.

@@ -22,8 +22,9 @@ def export(network: torch.nn.Module, size: tuple[int, int], spec: Spec, path: Pa
     example = torch.rand(1, 3, size[1], size[0], generator=torch.Generator().manual_seed(0))
     graph = io.BytesIO()
     with warnings.catch_warnings():
-        # The newer exporter, which these warnings recommend, cannot write an opset below 18.
-        warnings.simplefilter("ignore", DeprecationWarning)
+        # The newer exporter, which one warning recommends, cannot write an opset below 18.
+        # The others are about tracing, whose result is compared with torch's below.
+        warnings.simplefilter("ignore")
         torch.onnx.export(
             network,
             (example,),

@@ -8,7 +8,7 @@ import numpy as np
 
 # Blue, green, red.
 _RED_WHEAT, _WHITE_WHEAT = np.array([70.0, 122.0, 180.0]), np.array([106.0, 160.0, 200.0])
-_GOLDEN_STRAW, _BLEACHED_STRAW = np.array([112.0, 178.0, 212.0]), np.array([150.0, 194.0, 214.0])
+_GOLDEN_STRAW, _BLEACHED_STRAW = np.array([106.0, 174.0, 214.0]), np.array([138.0, 190.0, 218.0])
 _GREEN = np.array([70.0, 146.0, 124.0])
 
 
@@ -18,7 +18,7 @@ class Look:
     """Blue, green and red of each kind."""
     bounce: np.ndarray
     """Colour of the light that reaches the shaded side of a particle from its neighbours."""
-    spread: tuple[float, float, float] = (0.075, 0.07, 0.018)
+    spread: tuple[float, float, float] = (0.075, 0.05, 0.012)
     """Sigma between particles of the logarithms of brightness, of blue and of green."""
     sheen: float = 1.0
     side_light: tuple[float, float] = (-0.1, -0.22)

@@ -16,7 +16,7 @@ _FLOOR_MM = 9.0
 _X = np.linspace(-1, 1, WIDTH // _COARSE, dtype=np.float32)[None, :]
 _Y = np.linspace(-1, 1, HEIGHT // _COARSE, dtype=np.float32)[:, None]
 _OFF_AXIS = 0.6 * _X**2 + 0.4 * _Y**2
-_LANES = np.array([0, 21, 42], np.uint64)
+_BATCH_PX = 4096  # small enough to stay in the first cache
 
 
 def shade(view: View, shapes: Shapes, look: Look) -> np.ndarray:
@@ -34,14 +34,12 @@ def shade(view: View, shapes: Shapes, look: Look) -> np.ndarray:
     tint = np.exp(np.stack([brightness + blue, brightness + green, brightness], 1))
     colour = look.colours[view.sample.kind] * tint - look.bounce
     palette = np.stack([colour, look.sheen * (250 - 0.4 * colour), look.bounce + 0 * colour], 1)
-    packed = ((palette * dimming[:, None]).clip(0, 400).astype(np.uint64) << _LANES).sum(2, dtype=np.uint64)
-    image = np.full((HEIGHT, WIDTH, 3), look.wall, np.uint8)
-    texels = shapes.texels.view(np.uint32).ravel()
+    palette = (palette * dimming[:, None] / 256).clip(0, None).astype(np.float32)
+    image = np.full((HEIGHT, WIDTH), 0x010101 * look.wall, np.uint32)
+    texels = shapes.texels.view(np.uint32).reshape(len(shapes.texels), -1)
     light = _light(view, to_uv, look)
-    _shade_runs(
-        image.ravel(), light.ravel(), view.runs, texels, view.shape, view.centre_px, to_uv, lean, packed
-    )
-    return image
+    _shade_runs(image, light, view.runs, texels, view.shape, view.centre_px, to_uv, lean, palette)
+    return cv2.cvtColor(image.view(np.uint8).reshape(HEIGHT, WIDTH, 4), cv2.COLOR_BGRA2BGR)
 
 
 def _light(view: View, to_uv: np.ndarray, look: Look) -> np.ndarray:
@@ -54,7 +52,7 @@ def _light(view: View, to_uv: np.ndarray, look: Look) -> np.ndarray:
     )
     reach = 2 * round(0.6 * PX_PER_MM / _COARSE) + 1
     around = cv2.blur(cv2.blur(depth, (reach, reach)), (reach, reach))
-    sunk = np.clip(depth - around, 0, 1.6)
+    sunk = cv2.GaussianBlur(np.clip(depth - around, 0, 1.6), (3, 3), 0)
     light = cv2.exp(-look.shadow_per_mm * sunk) * (255 - 255 * look.falloff * _OFF_AXIS)
     return cv2.resize(light.astype(np.uint8), (WIDTH, HEIGHT), interpolation=cv2.INTER_LINEAR)
 
@@ -89,29 +87,56 @@ def _shade_runs(
     centre: np.ndarray,
     to_uv: np.ndarray,
     lean: np.ndarray,
-    packed: np.ndarray,
+    palette: np.ndarray,
 ) -> None:
-    """The hot loop: fixed point, three colours in one word, and unsigned indices, which skip wrap checks."""
+    """Lines up a particle's texels, so that lighting is one vector loop. Unsigned indices skip checks."""
     rows, columns = TEXELS
     u_scale, v_scale = 32768 * columns / REACH, 32768 * rows / REACH
+    pixels, reaching = np.empty(_BATCH_PX + WIDTH, np.uint32), np.empty(_BATCH_PX + WIDTH, np.uint8)
+    first = filled = 0
     for run in range(len(runs)):
         p, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
         dx, dy = left - centre[p, 0], y - centre[p, 1]
         u = int((dx * to_uv[p, 0, 0] + dy * to_uv[p, 0, 1] + REACH) * u_scale)
         v = int((dx * to_uv[p, 1, 0] + dy * to_uv[p, 1, 1] + REACH) * v_scale)
         du, dv = int(to_uv[p, 0, 0] * u_scale), int(to_uv[p, 1, 0] * v_scale)
-        lean_u, lean_v = int(128 * lean[p, 0]), int(128 * lean[p, 1])
-        level = 128 * (150 - lean_u - lean_v)
-        colour, white, bounce = packed[p, 0], packed[p, 1], packed[p, 2]
-        origin = shape[p] * rows * columns
-        for pixel in range(u64(y * WIDTH + left), u64(y * WIDTH + right)):
-            texel = np.int64(texels[u64(origin + (v >> 16) * columns + (u >> 16))])
-            u, v = u + du, v + dv
-            reaching = np.int64(light[pixel])
-            facing = max(int(level + (texel >> 16 & 255) * lean_u + (texel >> 24) * lean_v), 0)
-            lit = u64((texel & 255) * facing * reaching * 3 >> 23)
-            mixed = colour * lit + white * u64((texel >> 8 & 255) * reaching >> 8) + bounce * u64(reaching)
-            at = pixel * u64(3)
-            image[at] = min(mixed >> u64(8) & u64(0x1FFF), u64(255))
-            image[at + u64(1)] = min(mixed >> u64(29) & u64(0x1FFF), u64(255))
-            image[at + u64(2)] = min(mixed >> u64(50), u64(255))
+        surface = u64(shape[p])
+        for x in range(u64(left), u64(right)):
+            pixels[u64(filled)] = texels[surface, u64((v >> 16) * columns + (u >> 16))]
+            reaching[u64(filled)] = light[u64(y), x]
+            u, v, filled = u + du, v + dv, filled + 1
+        if filled >= _BATCH_PX or run + 1 == len(runs) or runs[run + 1, 0] != p:
+            _colour(pixels[:filled], reaching, lean[p, 0], lean[p, 1], palette[p])
+            filled = 0
+            for done in range(first, run + 1):
+                row, start, length = u64(runs[done, 1]), u64(runs[done, 2]), runs[done, 3] - runs[done, 2]
+                for x in range(u64(length)):
+                    image[row, start + x] = pixels[u64(filled) + x]
+                filled += length
+            first, filled = run + 1, 0
+
+
+@njit(cache=True, fastmath=True)
+def _colour(
+    pixels: np.ndarray, reaching: np.ndarray, lean_u: float, lean_v: float, palette: np.ndarray
+) -> None:
+    """Turns texels into BGRA in place. The casts keep numba to 32 bits, which is twice as fast as 64."""
+    f32, i32 = np.float32, np.int32
+    level, per_u, per_v = (
+        f32(1.76 - 1.5 * (lean_u + lean_v)),
+        f32(1.5 * lean_u / 128),
+        f32(1.5 * lean_v / 128),
+    )
+    (blue, green, red), (white_b, white_g, white_r), (bounce_b, bounce_g, bounce_r) = (
+        (palette[0, 0], palette[0, 1], palette[0, 2]),
+        (palette[1, 0], palette[1, 1], palette[1, 2]),
+        (palette[2, 0], palette[2, 1], palette[2, 2]),
+    )
+    for i in range(len(pixels)):
+        texel, light = pixels[i], f32(reaching[i])
+        facing = max(level + f32(i32(texel >> 16 & 255)) * per_u + f32(i32(texel >> 24)) * per_v, f32(0))
+        lit, white = f32(i32(texel & 255)) * facing * f32(1 / 256), f32(i32(texel >> 8 & 255)) * f32(1 / 256)
+        b = i32(min((blue * lit + white_b * white + bounce_b) * light, f32(255)))
+        g = i32(min((green * lit + white_g * white + bounce_g) * light, f32(255)))
+        r = i32(min((red * lit + white_r * white + bounce_r) * light, f32(255)))
+        pixels[i] = b | g << 8 | r << 16

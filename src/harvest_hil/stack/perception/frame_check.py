@@ -16,7 +16,8 @@ CLIPPED_SHARE = 0.15
 HAZE = 0.1
 DUSTY = 80
 SOFT = 0.33
-SMEAR = 0.62
+SMEAR_DOWN = 0.62
+SMEAR_ACROSS = 0.45  # lower, since chaff settles level and its ribs look like a sideways smear
 SAME_PICTURE = 0.9
 
 _SIZE = (320, 256)
@@ -65,7 +66,8 @@ class Appearance:
         if self.highlight < DARK:
             return "dark"
         # Blur in one direction is motion. Blur in all is a smeared window or lens.
-        if min(self.sharpness) < SMEAR * max(self.sharpness):
+        across, down = self.sharpness
+        if down < SMEAR_DOWN * across or across < SMEAR_ACROSS * down:
             return "moving"
         return "dirty" if self.contrast < HAZE or max(self.sharpness) < SOFT else None
 
