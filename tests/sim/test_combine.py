@@ -2,20 +2,23 @@
 
 import tracemalloc
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
 import simpy
 
+from harvest_hil.harness.harvest.machine_file import read_machine
 from harvest_sim.combine import shoe
 from harvest_sim.combine.combine import Combine
-from harvest_sim.combine.machine import DEVICES, LARGE, Machine
+from harvest_sim.combine.machine import DEVICES, Machine
 from harvest_sim.combine.patches import Patches
 from harvest_sim.combine.supply import Batch, BenchFeed, Crop, Profile, YieldLog
 from harvest_sim.imaging.exposure import Mix
 from harvest_sim.ticks import ticks
 
 MACHINE = Machine()
+LARGE = read_machine(files("harvest_hil.cli") / "starter/machines/large.yaml")
 EVEN = Crop(patchiness=0)
 ROUGH = Crop(
     yield_t_ha=Profile({50: 7, 60: 11, 120: 4}),

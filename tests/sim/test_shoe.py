@@ -1,20 +1,23 @@
 """The steady shoe: its reference point, its best settings and the published directions."""
 
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harvest_hil.harness.harvest.machine_file import read_machine
 from harvest_sim.combine import fractions
 from harvest_sim.combine.best import Cost, best_settings
-from harvest_sim.combine.machine import DEVICES, LARGE, SPREAD, Elevators, Machine, ServoSpec, Shoe, Thresher
+from harvest_sim.combine.machine import DEVICES, SPREAD, Elevators, Machine, ServoSpec, Shoe, Thresher
 from harvest_sim.combine.shoe import terminal_m_s
 from harvest_sim.combine.steady import Load, cut, steady
 from harvest_sim.imaging.exposure import Mix
 
 MACHINE, COST = Machine(), Cost()
+LARGE = read_machine(files("harvest_hil.cli") / "starter/machines/large.yaml")
 REFERENCE = cut(MACHINE)[1]
 LIGHT, HEAVY = cut(MACHINE, 3)[1], cut(MACHINE, 11.25)[1]
 

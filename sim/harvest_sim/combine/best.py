@@ -40,7 +40,10 @@ def best_settings(
     cost: Cost = _USUAL_COST,
     held: Collection[str] = (),
 ) -> dict[str, float]:
-    """Searches from `start`, or the machine's own settings. Those in `held` or with no actuator stay."""
+    """Searches from `start`, or the machine's own settings.
+
+    Those in `held` or with no actuator stay, and linked ones follow.
+    """
     begun = np.array([(start or machine.settings)[name] for name in DEVICES], float)
     ranges = {
         i: (spec.low, spec.high)
@@ -48,18 +51,18 @@ def best_settings(
         if name not in held and (spec := machine.actuators.get(device)) and spec.low < spec.high
     }
     if not ranges:
-        return dict(zip(DEVICES, begun.tolist(), strict=True))
+        return machine.linked(dict(zip(DEVICES, begun.tolist(), strict=True)))
     free, (low, high) = list(ranges), np.array(list(ranges.values()), float).T
     known: dict[bytes, Steady] = {}
 
-    def settings(x: Array) -> list[float]:
+    def settings(x: Array) -> dict[str, float]:
         values = begun.copy()
         values[free] = low + x * (high - low)
-        return values.tolist()
+        return machine.linked(dict(zip(DEVICES, values.tolist(), strict=True)))
 
     def state(x: Array) -> Steady:
         if (key := x.tobytes()) not in known:
-            known[key] = settle(machine, load, settings(x))[0]
+            known[key] = settle(machine, load, list(settings(x).values()))[0]
         return known[key]
 
     # The cost has a corner at the limit, where the best often lies. The excess is therefore one more
@@ -87,4 +90,4 @@ def best_settings(
         options={"ftol": 1e-6},
     )
     best = min(first, np.clip(found.x[:-1], 0, 1), key=lambda x: cost(state(x)))
-    return dict(zip(DEVICES, settings(best), strict=True))
+    return settings(best)

@@ -57,10 +57,7 @@ class Combine:
             device: Servo(env, spec, start[device], Noise(seed, f"jitter/{device}") if noise else None)
             for device, spec in machine.actuators.items()
         }
-        self._positions: list[Callable[[], float]] = [
-            self.servos[device].position if device in self.servos else partial(float, start[device])
-            for device in DEVICES.values()
-        ]
+        self._positions = [self._reader(name, start) for name in DEVICES]
 
         self._take: Callable[[float], Intake]
         if isinstance(supply, Crop):
@@ -132,6 +129,14 @@ class Combine:
         """The share of all mass sent to the shoe that is not in the tank, lost or on its way."""
         self._step_if_due()
         return self._flow.mass_balance_error()
+
+    def _reader(self, name: str, start: Mapping[str, float]) -> Callable[[], float]:
+        if link := self.machine.links.get(name):
+            leader = self._reader(link.leader, start)
+            # A leader that is a motor can stop, below its range.
+            return lambda: max(0.0, link(leader()))
+        device = DEVICES[name]
+        return self.servos[device].position if device in self.servos else partial(float, start[device])
 
     def _run(self) -> Generator[simpy.Event, None, None]:
         while True:

@@ -88,6 +88,18 @@ class ServoSpec:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A rod from another setting, in place of an actuator."""
+
+    leader: str
+    ratio: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, leader: float) -> float:
+        return self.ratio * leader + self.offset
+
+
+@dataclass(frozen=True)
 class Thresher:
     """From the cutter bar to the front of the chaffer. Shares hold at 12 % moisture."""
 
@@ -267,7 +279,11 @@ class Machine:
     settings: Mapping[str, float] = field(default_factory=_SETTINGS.copy)
     """What its manual would give for dry wheat."""
     actuators: Mapping[str, ServoSpec] = field(default_factory=_ACTUATORS.copy)
-    """A setting whose device is left out stays where it starts."""
+    """A setting whose device is left out stays where it starts, unless it is in `links`."""
+    links: Mapping[str, Link] = field(default_factory=dict)
+    """By setting."""
+    fixed: frozenset[str] = frozenset()
+    """The settings that cannot be changed even by hand."""
     sensors: Mapping[str, SensorSpec] = field(default_factory=_SENSORS.copy)
     thresher: Thresher = Thresher()
     shoe: Shoe = Shoe()
@@ -286,6 +302,15 @@ class Machine:
                 raise ValueError(f"{what} has no {unknown[0]!r}; the names are {', '.join(known)}")
             if missing := [name for name in needed if name not in given]:
                 raise ValueError(f"{what} must include {', '.join(missing)}")
+        for name in (*self.links, *self.fixed):
+            if DEVICES[name] in self.actuators:
+                raise ValueError(f"{name} is linked or fixed, and so cannot have an actuator")
+        if chained := [name for name, link in self.links.items() if link.leader in self.links]:
+            raise ValueError(f"{chained[0]} follows a setting that follows another")
+
+    def linked(self, settings: Mapping[str, float]) -> dict[str, float]:
+        """The same settings, with each follower where its leader puts it."""
+        return {**settings, **{name: link(settings[link.leader]) for name, link in self.links.items()}}
 
     def spread(self, spread_pct: float, seed: int) -> Machine:
         """A machine like this one, with each constant of `SPREAD` drawn uniformly within `spread_pct`."""
@@ -302,30 +327,3 @@ class Machine:
             for part, names in SPREAD.items()
         }
         return replace(self, **parts)
-
-
-LARGE = Machine(
-    header_m=12.0,
-    rated_feed_kg_s=30.0,
-    settings=dict(zip(DEVICES, (960.0, 15.0, 14.0, 16.0, 20.0, 8.0, 5.8), strict=True)),
-    # The fan's range and step are those of the Deere X9 (manual OMDXE11330).
-    actuators={**_ACTUATORS, "fan": replace(_ACTUATORS["fan"], low=570, high=1430, resolution=10, lag_s=2.5)},
-    sensors={
-        **_SENSORS,
-        "tailings": replace(_SENSORS["tailings"], noise=0.012),
-        "yield": replace(_SENSORS["yield"], noise=0.12),
-    },
-    thresher=Thresher(delay_s=5.0, lag_s=2.0, mog_to_shoe=0.24),
-    shoe=Shoe(
-        width_m=2.8,
-        front_m=0.95,
-        rear_m=0.75,
-        tail_m=0.42,
-        sieve_m=1.5,
-        air_m_s_per_krpm=5.2,
-        convey_m_s=0.65,
-    ),
-    elevators=Elevators(return_delay_s=8.0, return_capacity_kg_s=1.7),
-    loss_sensor=LossSensor(catch_share=0.1),
-)
-"""A 12 m combine with about 6 m2 of chaffer."""

@@ -95,4 +95,5 @@ def settle(machine: Machine, load: Load, settings: Sequence[float]) -> tuple[Ste
 
 
 def steady(machine: Machine, load: Load, settings: Mapping[str, float]) -> Steady:
+    settings = machine.linked(settings)
     return settle(machine, load, [settings[name] for name in DEVICES])[0]

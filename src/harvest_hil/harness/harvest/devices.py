@@ -28,7 +28,8 @@ def devices_of(machine: Machine, start: Settings) -> Devices:
     }
     actuators["gate"] = _spec("gate", "gate_open", machine.actuators["gate"], 0.0)
     actuators["light"] = _spec("light", "light_level", machine.actuators["light"], 1.0)
-    return Devices(actuators, SENSORS, camera="camera", display="display")
+    sensors = {name: spec for name, spec in SENSORS.items() if name == ESTOP or name in machine.sensors}
+    return Devices(actuators, sensors, camera="camera", display="display")
 
 
 def _spec(name: str, signal: str, servo: ServoSpec, start: float) -> ActuatorSpec:

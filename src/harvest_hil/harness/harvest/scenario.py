@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field, model_validator
 
 from harvest_hil.harness.harvest.devices import devices_of
+from harvest_hil.harness.harvest.machine_file import starting_settings
 from harvest_hil.harness.harvest.optics import choose_optics
 from harvest_hil.harness.harvest.panels import PANELS
 from harvest_hil.harness.harvest.scorer import HarvestScorer
@@ -89,13 +91,17 @@ class HarvestScenario(Scenario):
     @property
     def nominal_machine(self) -> Machine:
         """As its data sheet has it, without the hidden spread."""
-        return Machine()
+        return self.machine.described
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.machine.file] if self.machine.file else []
 
     @property
     def start(self) -> Settings:
         given = self.settings.model_dump(exclude_none=True)
         speed_kmh = self.machine.speed_kmh if self.machine.driven else None
-        return Settings(**{**self.nominal_machine.settings, **given}, speed_kmh=speed_kmh)
+        return Settings(**starting_settings(self.nominal_machine, given), speed_kmh=speed_kmh)
 
     def plan(self) -> HarvestPlan:
         return HarvestPlan.model_construct(
@@ -131,10 +137,8 @@ class HarvestScenario(Scenario):
             raise Misplaced(f"takes the place of {supplies[0]}; leave one out", supplies[1])
         if self.machine.driven and (self.feed or self.batch):
             raise Misplaced("needs a crop to drive through", "machine", "driven")
-        for field, value in vars(self.start).items():
-            servo = self.nominal_machine.actuators.get(DEVICE_OF[field])
-            if servo and value is not None and not servo.low <= value <= servo.high:
-                section = "machine" if field == "speed_kmh" else "settings"
-                limits = f"should be from {servo.low:g} to {servo.high:g} on this machine, not {value:g}"
-                raise Misplaced(limits, section, field)
+        drive, speed_kmh = self.nominal_machine.actuators["drive"], self.start.speed_kmh
+        if speed_kmh is not None and not drive.low <= speed_kmh <= drive.high:
+            limits = f"should be from {drive.low:g} to {drive.high:g} on this machine, not {speed_kmh:g}"
+            raise Misplaced(limits, "machine", "speed_kmh")
         return self

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from harvest_hil.harness.curves import curve
+from harvest_hil.harness.harvest.machine_file import REFERENCE, read_machine
 from harvest_hil.stack.config import ExistingFile, Misplaced, Section
 from harvest_hil.stack.control.interface import Cost
+from harvest_sim.combine.machine import Machine
 
 Moisture = Annotated[Any, curve(5, 40)]
 Weeds = Annotated[Any, curve(0, 50)]
@@ -49,11 +51,24 @@ class TerrainSection(Section):
 
 
 class MachineSection(Section):
+    file: ExistingFile | None = None
     speed_kmh: Annotated[Any, curve(0, 15)] = 4.0
     driven: bool = False
     """The controller sets the ground speed, starting from `speed_kmh`."""
     spread_pct: float = Field(0, ge=0, le=50)
     noise: bool = True
+    _described: Machine = PrivateAttr(default_factory=lambda: REFERENCE)
+
+    @property
+    def described(self) -> Machine:
+        return self._described
+
+    @model_validator(mode="after")
+    def _read_file(self) -> MachineSection:
+        """Read now, so that editing the file does not change a suite that is under way."""
+        if self.file:
+            self._described = read_machine(self.file)
+        return self
 
     @model_validator(mode="after")
     def _one_driver(self) -> MachineSection:
