@@ -138,7 +138,7 @@ def test_files_that_are_not_ours_are_never_replaced(cli, write):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_suite_still_reports(cli, write, number):
+def test_an_interrupted_suite_still_reports_and_can_be_resumed(cli, write, number):
     write("a.yaml", GOOD)
     write("my.py", CONTROLLERS)
     write("b.yaml", "duration_s: 5\ncontroller: my.py:Hangs")
@@ -148,6 +148,12 @@ def test_an_interrupted_suite_still_reports(cli, write, number):
         process.send_signal(number)
         assert process.wait(60) == 130
     assert [run["error"] for run in runs()] == [None, "interrupted"]
+
+    first = runs()[0]
+    write("my.py", CONTROLLERS.replace("time.sleep(600)", "return obs.settings"))
+    assert "1 runs were taken" in cli("run", "a.yaml", "b.yaml", *QUICK).stderr
+    assert (runs()[0], runs()[1]["verdict"]) == (first, "pass")
+    assert not Path("out/unfinished.jsonl").exists()
 
 
 def test_init_writes_examples_that_load_and_keeps_what_was_edited(cli):

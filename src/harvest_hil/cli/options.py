@@ -16,6 +16,10 @@ out_option = click.option(
     metavar="DIR",
     help="Default: a new folder under runs/.",
 )
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."
+)
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on instead.")
 
 
 def parse_sets(assignments: Sequence[str]) -> dict[str, Any]:
@@ -58,7 +62,14 @@ def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
             default=1.0,
             help="The share of a scenario's seeds that must pass, such as 0.95.",
         ),
-        click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Default: one for each core."),
+        jobs_option,
+        cluster_option,
+        click.option(
+            "--baseline",
+            type=click.Path(dir_okay=False, path_type=Path),
+            metavar="results.json",
+            help="Fail if the cost is really higher than in these earlier results.",
+        ),
         click.option("--record", is_flag=True, help="Write an MCAP recording of each run."),
         out_option,
     ]

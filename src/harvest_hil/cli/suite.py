@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
+import shlex
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
@@ -18,12 +18,13 @@ from rich.text import Text
 from harvest_hil.cli.options import parse_sets
 from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.benches.choose import choose_bench
-from harvest_hil.harness.executor import Executor, Processes, in_process
+from harvest_hil.harness.executor import Executor, InProcess, open_executor
 from harvest_hil.harness.jobs import Done, Job, Variant, load_scenarios, make_jobs
+from harvest_hil.harness.journal import Journal
 from harvest_hil.harness.report.html import Analysis, number
 from harvest_hil.harness.results import Group, Result, exit_code
 from harvest_hil.harness.scenario import Scenario
-from harvest_hil.harness.suite import run_jobs, write_summaries
+from harvest_hil.harness.suite import SUMMARIES, run_jobs, write_summaries
 from harvest_hil.outputs import OutputFolder, new_folder
 
 COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
@@ -40,6 +41,8 @@ def run_suite(
     seeds: int,
     min_pass: float,
     jobs: int | None,
+    cluster: str | None,
+    baseline: Path | None,
     record: bool,
     out: Path | None,
     controller: str | None = None,
@@ -63,19 +66,40 @@ def run_suite(
     work = make_jobs(scenarios, seeds, bench, variants or [Variant({}, camera)], record)
     if camera == "surrogate":
         _fit_surrogates(scenarios)
-    folder = OutputFolder(out or new_folder())
+    if baseline:
+        from harvest_hil.harness.report.baseline import BaselineAnalyst  # Deferred: it loads SciPy.
+
+        analysts = [*analysts, BaselineAnalyst(baseline, work, out)]
     # A lone run stays in this process, where a debugger can reach its controller.
-    executor = in_process if len(work) == 1 else Processes(jobs or _cores())
-    done = run_with_progress(work, folder, executor)
-    results = [each.result for each in done]
-    analyses = [found for analyst in analysts if work and (found := analyst(work, results, folder.root))]
-    groups = write_summaries(folder, work, done, unloaded, min_pass, analyses)
+    alone = len(work) == 1 and not cluster
+    with closing(InProcess()) if alone else open_executor(jobs, cluster) as executor:
+        folder = OutputFolder(out or new_folder())
+        folder.check(SUMMARIES)
+        with Journal(executor, folder) as journal:
+            done = run_with_progress(work, folder, journal)
+            results = [each.result for each in done]
+            analyses = [found for each in analysts if work and (found := each(work, results, folder.root))]
+            groups = write_summaries(folder, work, done, unloaded, min_pass, analyses)
+            close_journal(journal, folder, whole=not any(each.abandoned for each in done))
     if scenarios:
         _summarise(groups, scenarios)
         for analysis in analyses:
             click.echo("\n".join(["", *analysis.lines]))
         click.echo(f"Report: {folder.root / 'report.html'}")
-    return exit_code(groups)
+    return max(exit_code(groups), int(any(analysis.failures for analysis in analyses)))
+
+
+def close_journal(journal: Journal, folder: OutputFolder, whole: bool) -> None:
+    if journal.resumed:
+        click.echo(
+            f"{journal.resumed} runs were taken from the unfinished campaign in this folder.", err=True
+        )
+    if whole or not journal.count:
+        journal.finish()
+    else:
+        click.echo(
+            f"To go on from here, repeat the command with --out {shlex.quote(str(folder.root))}", err=True
+        )
 
 
 def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Executor) -> list[Done]:
@@ -124,7 +148,3 @@ def _summarise(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> None:
 
 def _verdict(verdict: str) -> Text:
     return Text(verdict, style=f"bold {COLOURS[verdict]}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Protocol
@@ -24,69 +26,89 @@ Progress = Callable[[int, float], None]
 
 
 class Executor(Protocol):
-    def __call__(
-        self, jobs: Sequence[Job], folder: Path, progress: Progress
+    def run(
+        self, jobs: Iterable[tuple[int, Job]], folder: Path, progress: Progress
     ) -> Generator[tuple[int, Done], None, None]:
-        """Gives each job's index and result as it finishes."""
+        """Takes numbered jobs as it has room for them, and gives each one's result as it finishes."""
+
+    def close(self) -> None:
+        """Until then, workers stay warm from one `run` to the next."""
 
 
-def in_process(
-    jobs: Sequence[Job], folder: Path, progress: Progress
-) -> Generator[tuple[int, Done], None, None]:
-    for index, job in enumerate(jobs):
-        yield index, execute(job, folder, _now_and_then(lambda t_s: progress(index, t_s)))  # noqa: B023
+def open_executor(workers: int | None = None, cluster: str | None = None) -> closing[Executor]:
+    if cluster:
+        from harvest_hil.harness.cluster import Cluster  # Deferred: Dask is an extra.
+
+        return closing(Cluster(cluster))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return closing(Processes(workers or cores or 1))
+
+
+class InProcess:
+    def run(
+        self, jobs: Iterable[tuple[int, Job]], folder: Path, progress: Progress
+    ) -> Generator[tuple[int, Done], None, None]:
+        for index, job in jobs:
+            yield index, execute(job, folder, _now_and_then(partial(progress, index)))
+
+    def close(self) -> None:
+        """It holds nothing."""
 
 
 class Processes:
     def __init__(self, count: int, hung_s: float = HUNG_S) -> None:
         self._count = count
         self._hung_s = hung_s
+        self._idle: list[_Worker] = []
 
-    def __call__(
-        self, jobs: Sequence[Job], folder: Path, progress: Progress
+    def run(
+        self, jobs: Iterable[tuple[int, Job]], folder: Path, progress: Progress
     ) -> Generator[tuple[int, Done], None, None]:
-        # Longest first, so that no core is left alone with a long run at the end.
-        waiting = deque(sorted(range(len(jobs)), key=lambda i: -jobs[i].scenario.duration_s))
+        waiting = iter(jobs)
         busy: list[_Worker] = []
+        finished: list[tuple[int, Done]] = []
         try:
-            while waiting or busy:
-                while waiting and len(busy) < self._count:
-                    busy.append(_Worker(folder))
-                    busy[-1].give(waiting.popleft(), jobs)
+            while True:
+                for index, job in islice(waiting, self._count - len(busy)):
+                    busy.append(self._idle.pop() if self._idle else _Worker())
+                    busy[-1].give(index, job, folder)
+                yield from finished
+                if not busy:
+                    return
                 wait([worker.pipe for worker in busy], timeout=1.0)
+                finished = []
                 for worker in list(busy):
                     try:
-                        done = worker.listen(progress, self._hung_s)
+                        if (done := worker.listen(progress, self._hung_s)) is None:
+                            continue
+                        self._idle.append(worker)
                     except RunError as error:
                         worker.stop()
-                        done = jobs[worker.index].broke(error)
-                    if done is None:
-                        continue
-                    index = worker.index
-                    if waiting and not worker.pipe.closed:
-                        worker.give(waiting.popleft(), jobs)
-                    else:
-                        worker.stop()
-                        busy.remove(worker)
-                    yield index, done
+                        done = worker.job.broke(error)
+                    busy.remove(worker)
+                    finished.append((worker.index, done))
         finally:
             for worker in busy:
                 worker.stop()
 
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().stop()
+
 
 class _Worker:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs, folder), daemon=True)
+        self._process = context.Process(target=_work, args=(theirs,), daemon=True)
         self._process.start()
         theirs.close()
 
-    def give(self, index: int, jobs: Sequence[Job]) -> None:
-        self.index = index
+    def give(self, index: int, job: Job, folder: Path) -> None:
+        self.index, self.job = index, job
         self._heard_s = time.monotonic()
         with suppress(BrokenPipeError):  # `listen` reports a dead worker.
-            self.pipe.send(jobs[index])
+            self.pipe.send((job, folder))
 
     def listen(self, progress: Progress, hung_s: float) -> Done | None:
         try:
@@ -109,11 +131,12 @@ class _Worker:
         self.pipe.close()
 
 
-def _work(pipe: Connection, folder: Path) -> None:
+def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
     with suppress(EOFError, BrokenPipeError):
         while True:
-            done = execute(pipe.recv(), folder, _now_and_then(pipe.send))
+            job, folder = pipe.recv()
+            done = execute(job, folder, _now_and_then(pipe.send))
             print(end="", flush=True)  # What a controller printed would be lost when this process is killed.
             pipe.send(done)
 

@@ -24,14 +24,14 @@ class Job:
     scenario: Scenario
     bench: str
     camera: str
-    stem: str
-    """What its files are called."""
+    stem: str | None = None
+    """What its files are called. With none, it writes none."""
     illustrate: bool = False
     record: bool = False
 
     @property
-    def trace(self) -> str:
-        return f"traces/{self.stem}.csv"
+    def trace(self) -> str | None:
+        return self.stem and f"traces/{self.stem}.csv"
 
     @property
     def recording(self) -> str | None:
@@ -59,6 +59,8 @@ class Variant:
 class Done:
     result: Result
     pictures: list[Picture] = field(default_factory=list)
+    abandoned: bool = False
+    """The campaign stopped before this run could finish."""
 
 
 def execute(job: Job, folder: Path, progress: Callable[[float], None]) -> Done:
@@ -75,8 +77,8 @@ def execute(job: Job, folder: Path, progress: Callable[[float], None]) -> Done:
                 recorder.add(record)
 
         outcome = run.complete(watch)
-    assert outcome.trace is not None
-    outcome.trace.write(folder / job.trace)
+    if job.trace and outcome.trace:
+        outcome.trace.write(folder / job.trace)
     return Done(replace(outcome.result, trace=job.trace, recording=job.recording), outcome.pictures)
 
 

@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter, ValidationError
+
+from harvest_hil.errors import InputError
 from harvest_hil.harness.requirements import Finding, Verdict
 
 FORMAT = 1
@@ -102,6 +105,16 @@ def group(results: Iterable[Result], min_pass: float = 1.0) -> list[Group]:
 def exit_code(groups: Sequence[Group]) -> int:
     errors = [EXIT_CODES[run.cause] for each in groups for run in each.runs if run.cause]
     return max(errors, default=int(any(each.verdict != "pass" for each in groups)))
+
+
+def read_results(path: Path) -> list[Result]:
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
+        return TypeAdapter(list[Result]).validate_python(document["runs"])
+    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, ValidationError):
+        raise InputError(f"{path}: not a results.json that harvest-hil wrote") from None
 
 
 def write_results(path: Path, results: Iterable[Result], **extras: Any) -> None:

@@ -38,6 +38,8 @@ class Analysis:
     data: Any
     html: str
     lines: Sequence[str]
+    failures: Sequence[str] = ()
+    """Each fails the suite, as a requirement would."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def write_report(
         "report.html",
         sections=sections,
         analyses=analyses,
+        failures=[text for analysis in analyses for text in analysis.failures],
         counts=Counter(group.verdict for group, _ in sections),
         results=[run for group in groups for run in group.runs],
         headline={key: text for job, _ in runs for key, text in job.scenario.HEADLINE.items()},

@@ -11,11 +11,17 @@ from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 from harvest_hil.harness.results import Group, Result, explain
 
 
-def write_junit(path: Path, groups: Sequence[Group]) -> None:
+def write_junit(path: Path, groups: Sequence[Group], failures: Sequence[str] = ()) -> None:
+    """`failures` are those of the suite as a whole."""
     xml = JUnitXml("harvest-hil")
     for group in groups:
         suite = TestSuite(_text(f"{group.runs[0].scenario} [{group.runs[0].controller}]"))
         suite.add_testcases([case for run in group.runs for case in _cases(run, group, suite.name)])
+        xml.append(suite)
+    if failures:
+        case, suite = TestCase("no regression", "baseline", 0), TestSuite("baseline")
+        case.result = [Failure(_text("; ".join(failures)))]
+        suite.add_testcase(case)
         xml.append(suite)
     xml.update_statistics()
     xml.write(str(path))

@@ -1,0 +1,69 @@
+"""Whether a suite's cost is really worse than in an earlier results.json, on the same seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from harvest_hil.harness.results import Result
+from harvest_hil.harness.statistics import Interval, mean_interval
+
+WHOLE_SUITE = "all scenarios"
+FALSE_ALARM = 0.05
+"""Two-sided, and shared among all the rows of a comparison."""
+NEGLIGIBLE = 0.01
+OBVIOUS = 0.25
+"""Worse by this share on every seed is a regression, however few the seeds."""
+
+
+@dataclass(frozen=True)
+class Change:
+    scenario: str
+    controller: str
+    pairs: int
+    before: float
+    after: float
+    change_pct: Interval
+    regression: bool
+
+
+class Baseline:
+    def __init__(self, results: Sequence[Result]) -> None:
+        self._runs: dict[tuple[str, int | None], dict[str, Result]] = {}
+        for result in results:
+            if result.verdict != "error":
+                self._runs.setdefault((result.scenario, result.seed), {})[result.controller] = result
+
+    def match(self, scenario: str, seed: int | None, controller: str) -> Result | None:
+        """The run with the same controller or, if there was only one, with that."""
+        runs = self._runs.get((scenario, seed), {})
+        return next(iter(runs.values())) if len(runs) == 1 else runs.get(controller)
+
+    def changes(self, results: Sequence[Result], metric: str) -> list[Change]:
+        """A row for each scenario, and one for all of them, in which small changes add up."""
+        rows: dict[tuple[str, str], list[tuple[float, float]]] = {}
+        for run in results:
+            earlier = self.match(run.scenario, run.seed, run.controller)
+            before, after = earlier.metrics.get(metric) if earlier else None, run.metrics.get(metric)
+            if run.verdict != "error" and before is not None and after is not None:
+                rows.setdefault((run.scenario, run.controller), []).append((before, after))
+        changes = list(rows.items())
+        for controller in dict.fromkeys(controller for _, controller in rows):
+            each = [pairs for (_, name), pairs in rows.items() if name == controller]
+            if len(each) > 1:
+                changes.append(((WHOLE_SUITE, controller), [pair for pairs in each for pair in pairs]))
+        return [_change(*names, np.array(pairs), len(changes)) for names, pairs in changes]
+
+
+def _change(scenario: str, controller: str, pairs: np.ndarray, rows: int) -> Change:
+    # Costs scatter in proportion to their size, so the test is on the logarithm of their ratio.
+    logs = np.log((pairs[:, 1] + 1e-9) / (pairs[:, 0] + 1e-9))
+    log = mean_interval(logs, 1 - FALSE_ALARM / rows)
+    shares = [None if x is None else 100 * float(np.expm1(min(x, 50))) for x in (log.low, log.high)]
+    change_pct = Interval(100 * float(np.expm1(log.value)), *shares)
+    clear = log.low is not None and log.low > 0 and change_pct.value > 100 * NEGLIGIBLE
+    before, after = pairs.mean(axis=0).tolist()
+    regression = clear or bool(logs.min() > np.log1p(OBVIOUS))
+    return Change(scenario, controller, len(pairs), before, after, change_pct, regression)
