@@ -37,11 +37,11 @@ class OutputFolder:
         return path
 
 
-def new_folder() -> Path:
+def new_folder(parent: Path = Path("runs")) -> Path:
     """No run's results replace another's unless --out says so."""
     stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
     for attempt in count(1):
-        folder = Path("runs", stamp if attempt == 1 else f"{stamp}_{attempt}")
+        folder = Path(parent, stamp if attempt == 1 else f"{stamp}_{attempt}")
         try:
             folder.mkdir(parents=True)
         except FileExistsError:

@@ -13,6 +13,10 @@ COMMANDS = [
     "init",
     "compare",
     "replay",
+    "judge",
+    "device",
+    "serve",
+    "doctor",
     "measure",
     "render",
 ]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from harvest_hil.errors import InputError
+
+if TYPE_CHECKING:
+    from harvest_hil.harness.harvest.scenario import HarvestScenario
 
 out_option = click.option(
     "--out",
@@ -20,6 +23,36 @@ jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."
 )
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on instead.")
+bench_file_option = click.option(
+    "--bench", type=click.Path(path_type=Path), metavar="FILE.yaml", help="Which device is on which link."
+)
+scenario_option = click.option(
+    "--scenario",
+    type=click.Path(path_type=Path),
+    metavar="FILE.yaml",
+    help="Gives the machine's ranges, the starting settings, the controller and the limit on impurity.",
+)
+provider_option = click.option(
+    "--provider",
+    type=click.Choice(["cpu", "cuda", "tensorrt"]),
+    default="cpu",
+    help="Where the network runs.",
+)
+key_option = click.option(
+    "--key",
+    envvar="HARVEST_HIL_KEY",
+    help="The secret that serve and device share. Default: HARVEST_HIL_KEY.",
+)
+
+
+def load_harvest(path: Path | None, **named: str | None) -> HarvestScenario:
+    """From `--scenario`, with the options that replace its keys. By default, the reference machine."""
+    from harvest_hil.harness.harvest.scenario import HarvestScenario
+
+    scenario = HarvestScenario.load(path) if path else HarvestScenario.of()
+    if not isinstance(scenario, HarvestScenario):
+        raise InputError(f"{path}: this command takes a harvest scenario")
+    return scenario.with_values({key: value for key, value in named.items() if value})
 
 
 def parse_sets(assignments: Sequence[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from rich.console import Console
@@ -26,6 +27,9 @@ from harvest_hil.harness.results import Group, Result, exit_code
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.suite import SUMMARIES, run_jobs, write_summaries
 from harvest_hil.outputs import OutputFolder, new_folder
+
+if TYPE_CHECKING:
+    from harvest_hil.harness.benches.peers import Peer
 
 COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
 
@@ -48,9 +52,10 @@ def run_suite(
     controller: str | None = None,
     variants: Sequence[Variant] = (),
     analysts: Sequence[Analyst] = (),
+    peer: Peer | None = None,
 ) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    choose_bench(bench)
+    chosen = choose_bench(bench, peer)
     named = {key: value for key, value in (("controller", controller), ("model", model)) if value}
     loaded = load_scenarios(paths, {**named, **parse_sets(sets)})
     scenarios = [each for each in loaded if isinstance(each, Scenario)]
@@ -71,8 +76,8 @@ def run_suite(
 
         analysts = [*analysts, BaselineAnalyst(baseline, work, out)]
     # A lone run stays in this process, where a debugger can reach its controller.
-    alone = len(work) == 1 and not cluster
-    with closing(InProcess()) if alone else open_executor(jobs, cluster) as executor:
+    alone = len(work) == 1 and not cluster and chosen.lockstep
+    with closing(InProcess()) if alone else open_executor(jobs, cluster, chosen) as executor:
         folder = OutputFolder(out or new_folder())
         folder.check(SUMMARIES)
         with Journal(executor, folder) as journal:

@@ -14,7 +14,9 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Protocol
 
-from harvest_hil.errors import RunError
+from harvest_hil.errors import InputError, RunError
+from harvest_hil.harness.benches.rig import Bench
+from harvest_hil.harness.benches.turns import Turns
 from harvest_hil.harness.jobs import Done, Job, execute
 
 REPORT_S = 0.2
@@ -35,7 +37,13 @@ class Executor(Protocol):
         """Until then, workers stay warm from one `run` to the next."""
 
 
-def open_executor(workers: int | None = None, cluster: str | None = None) -> closing[Executor]:
+def open_executor(
+    workers: int | None = None, cluster: str | None = None, bench: Bench | None = None
+) -> closing[Executor]:
+    if bench and not bench.lockstep:
+        if cluster:
+            raise InputError(f"bench {bench.name} runs here, on the wall clock, and so takes no --cluster")
+        return closing(Turns(bench))
     if cluster:
         from harvest_hil.harness.cluster import Cluster  # Deferred: Dask is an extra.
 

@@ -10,11 +10,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, account_for
+from harvest_hil.harness.benches.rig import Bench
 from harvest_hil.harness.kind import Picture
 from harvest_hil.harness.recording import Recorder
 from harvest_hil.harness.results import Result
-from harvest_hil.harness.runner import Run, account_for
+from harvest_hil.harness.runner import Run
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.stack.record import Record
 
@@ -63,10 +64,10 @@ class Done:
     """The campaign stopped before this run could finish."""
 
 
-def execute(job: Job, folder: Path, progress: Callable[[float], None]) -> Done:
+def execute(job: Job, folder: Path, progress: Callable[[float], None], bench: Bench | None = None) -> Done:
     """`progress` is given the simulated time at every step."""
     try:
-        run = Run(job.scenario, job.bench, job.camera, illustrate=job.illustrate)
+        run = Run(job.scenario, bench or job.bench, job.camera, illustrate=job.illustrate)
     except (Exception, KeyboardInterrupt) as error:
         return job.broke(error)
     with Recorder(folder / job.recording, run.rig.plan) if job.recording else nullcontext() as recorder:

@@ -53,6 +53,8 @@ class Optics:
     develop: Callable[[Any], Any]
     perceiver: Perceiver | None = None
     """None for the stack's own."""
+    scene: Callable[[Any], Any] = lambda exposure: exposure
+    """An exposure without its noise, by which the stub camera tells that nothing has moved."""
 
 
 @dataclass(frozen=True)

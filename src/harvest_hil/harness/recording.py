@@ -79,10 +79,12 @@ class Recorder:
             image = {
                 "timestamp": dict(zip(("sec", "nsec"), divmod(t_ns, 10**9), strict=True)),
                 "frame_id": "camera",
-                "data": base64.b64encode(cv2.imencode(".png", record.frame.image)[1].data).decode(),
                 "format": "png",
             }
-            self._writer.add_message(self._frames, t_ns, json.dumps(image).encode(), t_ns)
+            png = base64.b64encode(cv2.imencode(".png", record.frame.image)[1].data)
+            # Base64 needs no escaping, and json would hold the global lock long enough to make a step late.
+            message = b'%s, "data": "%s"}' % (json.dumps(image).encode()[:-1], png)
+            self._writer.add_message(self._frames, t_ns, message, t_ns)
         self._writer.add_message(self._steps, t_ns, self._codec.encode(record), t_ns)
         self._file.flush()
 

@@ -47,6 +47,8 @@ class Result:
     cause: Literal["input", "run", "interrupt"] | None = None
     """What kind of error it was."""
     traceback: str | None = None
+    terms: Mapping[str, Any] | None = None
+    """Where real devices gave no truth: what `judge` needs of the scenario."""
 
     @property
     def title(self) -> str:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import time
-import traceback
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import simpy
 
-from harvest_hil.errors import InputError, RunError, describe
+from harvest_hil.errors import RunError, account_for
 from harvest_hil.harness.benches.choose import choose_bench
-from harvest_hil.harness.benches.rig import Rig
+from harvest_hil.harness.benches.rig import Bench, Rig
 from harvest_hil.harness.injection import Injector
 from harvest_hil.harness.kind import Picture
 from harvest_hil.harness.requirements import Finding, overall
@@ -58,17 +57,18 @@ class Run:
     def __init__(
         self,
         scenario: Scenario,
-        bench: str = "sim",
+        bench: str | Bench = "sim",
         camera: str = "pixels",
         controller: Any = None,
         illustrate: bool = False,
     ) -> None:
         """`controller` is an object to use in place of the one that the scenario names."""
-        self._bench = choose_bench(bench)
+        self._bench = choose_bench(bench) if isinstance(bench, str) else bench
         optics = scenario.optics(camera)
         label = scenario.controller_label if controller is None else type(controller).__name__
-        self._labels = (scenario.name, scenario.seed, label, bench, camera)
+        self._labels = (scenario.name, scenario.seed, label, self._bench.name, camera)
         env, plan = simpy.Environment(), scenario.plan()
+        self._simulated = self._bench.simulates(plan.devices)
         world = scenario.world(env)
         devices = Injector(env, world, scenario.faults, scenario.seed).drivers(plan.devices, optics.develop)
         controller = scenario.yardstick(world) if controller is None else controller
@@ -110,17 +110,22 @@ class Run:
 
     def outcome(self, error: BaseException | None = None) -> Outcome:
         trace = self._trace.build()
-        findings = judge(self.rig.scenario, trace)
-        truth = self.rig.world.metrics() if self._bench.simulated else {}
+        findings = judge(self.rig.scenario, trace, self._simulated)
+        account = account_for(error) if error else {}
+        if unsafe := self.rig.unsafe:
+            account = account or account_for(RunError())
+            account["error"] = "; ".join([account["error"], *unsafe] if error else unsafe)
+        truth = self.rig.world.metrics() if self._simulated else {}
         result = Result(
             *self._labels,
-            verdict="error" if error else overall(findings),
+            verdict="error" if account else overall(findings),
             sim_s=float(trace["t_s"][-1]),
             wall_s=round(self._wall_s, 4),
             metrics={**self._scorer.metrics(trace), **truth},
             requirements=findings,
             events=self._events,
-            **(account_for(error) if error else {}),
+            terms=None if self._simulated else self.rig.scenario.terms(),
+            **account,
         )
         return Outcome(result, trace, self._scorer.pictures())
 
@@ -131,7 +136,7 @@ class Run:
             self._sample(row)
 
     def _sample(self, row: int) -> None:
-        truth = self.rig.world.truth() if self._bench.simulated else {}
+        truth = self.rig.world.truth() if self._simulated else {}
         self._trace.sample(round(row * self.rig.scenario.ROW_S, 6), truth)
 
     def _log_faults(self, record: Record) -> None:
@@ -145,29 +150,18 @@ class Run:
         self._faults = faults
 
 
-def judge(scenario: Scenario, trace: Trace) -> list[Finding]:
-    return [
-        requirement.judge(
-            trace["t_s"],
-            trace[requirement.signal],
-            scenario.faults,
-            scenario.duration_s,
-            "simulated" if requirement.signal in scenario.TRUTH else "sensed",
+def judge(scenario: Scenario, trace: Trace, simulated: bool = True) -> list[Finding]:
+    findings = []
+    for requirement in scenario.require:
+        signal = requirement.signal
+        finding = requirement.judge(
+            trace["t_s"], trace[signal], scenario.faults, scenario.duration_s, "sensed"
         )
-        for requirement in scenario.require
-    ]
-
-
-def account_for(error: BaseException) -> dict[str, Any]:
-    """The fields of a `Result` that say what went wrong."""
-    if isinstance(error, KeyboardInterrupt):
-        return {"error": "interrupted", "cause": "interrupt"}
-    if isinstance(error, InputError):
-        return {"error": describe(error), "cause": "input"}
-    expected = isinstance(error, RunError)
-    origin = error.__cause__ if expected else error
-    return {
-        "error": describe(error) if expected else f"{type(error).__name__}: {describe(error)}",
-        "cause": "run",
-        "traceback": "".join(traceback.format_exception(origin)) if origin else None,
-    }
+        if signal in scenario.TRUTH and simulated:
+            finding = replace(finding, source="simulated")
+        elif signal in scenario.TRUTH:
+            finding = replace(
+                finding, source="weighed", note="real devices give no truth: see harvest-hil judge"
+            )
+        findings.append(finding)
+    return findings

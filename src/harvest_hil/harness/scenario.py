@@ -106,6 +106,10 @@ class Scenario(Section):
         """The keys that were given, with absolute paths."""
         return config.plain(self.model_dump(exclude_unset=True))
 
+    def terms(self) -> dict[str, Any]:
+        """What a run is judged by."""
+        return self.model_dump(mode="json", include={"kind", "duration_s", "faults", "require"})
+
     def with_values(self: Self, values: Mapping[str, Any], source: str = "") -> Self:
         """A checked copy with these changes, each under a dotted key such as `crop.moisture_pct.230`."""
         data = self.as_data()

@@ -42,13 +42,13 @@ class SimSensor:
 
 class SimCamera:
     def __init__(self, expose: Callable[[], Any], develop: Callable[[Any], Any], clock: Clock) -> None:
-        self._expose = expose
+        self.expose = expose
         self._develop = develop
         self._clock = clock
         self._count = 0
 
     def capture(self) -> Frame:
-        image = self._develop(self._expose())
+        image = self._develop(self.expose())
         self._count += 1
         return Frame(self._clock.now(), self._count, image)
 

@@ -30,7 +30,7 @@ class Loop:
         self, devices: Devices, drivers: Mapping[str, Driver], program: Program, worker: Worker, clock: Clock
     ) -> None:
         any_driver = cast(Mapping[str, Any], drivers)
-        self.wake_s = clock.now()
+        self.wake_s = 0.0
         self._devices = devices
         self._drivers = drivers
         self._gate = SafetyGate(program, devices.actuators)
@@ -68,6 +68,9 @@ class Loop:
             self._show(t_s, outputs)
         self.wake_s = min(outputs.wake_s, *self._due_s.values(), self._display_due_s)
         return Record(inputs, outputs, frame, late_s, self._dropped)
+
+    def skip_missed(self) -> None:
+        self.wake_s = max(self.wake_s, _next_multiple(self._clock.now(), min(self._by_period)))
 
     def _poll(self, t_s: float) -> None:
         for period_s, due_s in self._due_s.items():

@@ -14,7 +14,8 @@ import cantools
 import pytest
 
 from harvest_hil.harness.wiring import wire_stubs
-from harvest_hil.harness.wiring.pty_pump import PtyPump, pump
+from harvest_hil.harness.wiring.pty_pump import PtyPump
+from harvest_hil.harness.wiring.pump import wait_for_work
 from harvest_hil.stack.clock import WallClock
 from harvest_hil.stack.drivers import dynamixel
 from harvest_hil.stack.drivers.bench import Bench, open_drivers
@@ -33,7 +34,9 @@ def served(tmp_path):
 
     def serve():
         while not stop.is_set():
-            pump(pumps, clock, 0.02)
+            wait_for_work(pumps, clock, 0.02)
+            for each in pumps:
+                each.step()
 
     thread = threading.Thread(target=serve)
     thread.start()

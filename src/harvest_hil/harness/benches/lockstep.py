@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Mapping
+from collections.abc import Generator, Mapping
 
 from harvest_hil.errors import InputError
-from harvest_hil.harness.benches.rig import Rig
+from harvest_hil.harness.benches.rig import Reach, Rig
 from harvest_hil.harness.faults import LINK_MODES
 from harvest_hil.harness.lockstep import LockstepWorker, WorldClock
 from harvest_hil.stack.devices import Devices
@@ -16,28 +16,30 @@ from harvest_hil.stack.shutdown import make_safe
 
 
 class SimBench:
-    simulated = True
+    name = "sim"
+    lockstep = True
+    real = False
+
+    def simulates(self, devices: Devices) -> bool:
+        return True
 
     def records(self, rig: Rig) -> Generator[Record, None, None]:
         for fault in rig.scenario.faults:
             if fault.mode in LINK_MODES:
                 raise InputError(f"fault mode {fault.mode} needs a link to act on: use --bench wire")
-        return run_in_lockstep(rig, rig.plan.devices, rig.devices, {f.device for f in rig.scenario.faults})
+        return run_in_lockstep(rig, rig.plan.devices, rig.devices, lambda faults: {f.device for f in faults})
 
 
 def run_in_lockstep(
-    rig: Rig, devices: Devices, drivers: Mapping[str, Driver], excused: Collection[str]
+    rig: Rig, devices: Devices, drivers: Mapping[str, Driver], reach: Reach
 ) -> Generator[Record, None, None]:
-    """`excused` are the devices that the scenario's faults may keep from going safe."""
     clock, plan, end_s = WorldClock(rig.env), rig.plan, rig.scenario.duration_s
     program = plan.program(rig.controller)
     worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.compute.latency_s)
     loop = Loop(devices, drivers, program, worker, clock)
-    broke = True
     try:
         while loop.wake_s < end_s:
             yield loop.step()
         clock.sleep_until(end_s)
-        broke = False
     finally:
-        rig.report_unsafe(make_safe(drivers, devices.actuators), excused, broke)
+        rig.report_unsafe(make_safe(drivers, devices.actuators), reach)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Generator
 from dataclasses import replace
+from functools import partial
 
 import simpy
 
@@ -22,6 +23,8 @@ TICK_S = 0.1
 
 
 class WireBench(SimBench):
+    name = "wire"
+
     def records(self, rig: Rig) -> Generator[Record, None, None]:
         scenario, clock = rig.scenario, WorldClock(rig.env)
         bench = scenario.stub_bench()
@@ -32,8 +35,9 @@ class WireBench(SimBench):
         ports = {name: MemoryPort(link, clock) for name, link in links.items()}
         # A stream needs threads and the wall clock, so the camera stays on the world.
         with open_drivers(bench, replace(devices, camera=None).names, clock, ports) as drivers:
-            excused = link_faults.touched(bench, scenario.faults)
-            yield from run_in_lockstep(rig, devices, {**rig.devices, **drivers}, excused)
+            yield from run_in_lockstep(
+                rig, devices, {**rig.devices, **drivers}, partial(link_faults.touched, bench)
+            )
 
 
 def _keep_ticking(env: simpy.Environment, links: Collection[StubLink]) -> Generator[simpy.Event, None, None]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ def choose_optics(camera: str, model: Path | None, seed: int) -> Optics:
     if camera == "pixels":
         from harvest_sim.imaging.grain import render  # Deferred: the others need no renderer.
 
-        return Optics(lambda exposure: render(exposure).image)
+        return Optics(lambda exposure: render(exposure).image, scene=partial(replace, shot=0))
     if camera == "surrogate":
         from harvest_hil.harness.harvest.surrogate.model import SurrogatePerceiver
         from harvest_hil.harness.harvest.surrogate.store import load_fit

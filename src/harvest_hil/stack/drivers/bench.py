@@ -92,6 +92,15 @@ class Bench(Section):
     def devices_on(self, link: str) -> dict[str, Any]:
         return {name: device for name, device in self.devices.items() if device.link == link}
 
+    def link_of(self, device: str) -> Link:
+        return self.links[self.devices[device].link]
+
+    @property
+    def longest_silence_s(self) -> float:
+        """When the last of its watchdogs has fired."""
+        actuators = {name: device for name, device in self.devices.items() if device.safe is not None}
+        return max((self.link_of(n).longest_silence_s(d) or 0.0 for n, d in actuators.items()), default=0.0)
+
     def with_ports(self, addresses: Mapping[str, str]) -> Bench:
         """A copy with these links on other ports: stubs on their ptys, or a camera on its URL."""
         moved = {name: self.links[name].model_copy(update={"port": to}) for name, to in addresses.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from harvest_hil.errors import InputError
-from harvest_hil.stack.devices import ActuatorSpec, Devices
+from harvest_hil.stack.devices import ESTOP, ActuatorSpec, Devices
 from harvest_hil.stack.drivers.bench import Bench
 
 
@@ -13,6 +13,8 @@ def fit(bench: Bench, devices: Devices) -> Devices:
     """The same devices, with the bench file's safe values."""
     if missing := [name for name in devices.names if name not in bench.devices]:
         raise InputError(f"the bench file lacks {', '.join(missing)}; add each, on a real link or a stub")
+    if ESTOP in bench.devices and ESTOP not in devices.sensors:
+        raise InputError("the bench has an emergency stop, which this stack would not read")
     for name in devices.names:
         if (bench.devices[name].safe is None) == (name in devices.actuators):
             role = "is an actuator, and needs" if name in devices.actuators else "is no actuator, yet has"
@@ -29,7 +31,7 @@ def fit(bench: Bench, devices: Devices) -> Devices:
 
 def _fit(bench: Bench, name: str, spec: ActuatorSpec) -> ActuatorSpec:
     device = bench.devices[name]
-    low, high = bench.links[device.link].span(name, device)
+    low, high = bench.link_of(name).span(name, device)
     if spec.low < low - 1e-9 or spec.high > high + 1e-9:
         raise InputError(
             f"{name} moves from {spec.low:g} to {spec.high:g} on this machine, but the bench file covers only"

@@ -1,0 +1,111 @@
+"""harvest-hil device"""
+
+from __future__ import annotations
+
+import signal
+import socket
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harvest_hil.cli.options import bench_file_option, key_option, provider_option, scenario_option
+from harvest_hil.errors import InputError, RunError, account_for
+
+if TYPE_CHECKING:
+    from harvest_hil.stack.realtime.session import Ending
+
+say = partial(click.echo, err=True)
+
+
+@click.command()
+@bench_file_option
+@click.option("--connect", metavar="HOST[:PORT]", help="Take part in the runs of `serve` there.")
+@key_option
+@click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
+@click.option("--model", metavar="FILE.onnx", help="In place of the shipped network.")
+@provider_option
+@scenario_option
+@click.option(
+    "--duration", type=click.FloatRange(0, min_open=True), metavar="S", help="Default: until stopped."
+)
+@click.option("--record", is_flag=True, help="Write an MCAP recording too.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Each start gets a new folder under this one. Default: runs/.",
+)
+def device(
+    bench: Path | None,
+    connect: str | None,
+    key: str | None,
+    controller: str | None,
+    model: str | None,
+    provider: str,
+    **alone: Any,
+) -> None:
+    """Run the stack on this computer: alone on a real machine, or for `serve`."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if connect:
+        if given := [name for name, value in alone.items() if value]:
+            raise InputError(f"--{given[0]} has no effect with --connect; serve decides that")
+        if not key:
+            raise InputError("--connect needs the key that serve printed, in HARVEST_HIL_KEY or --key")
+        _take_part(connect, key, bench, controller, model, provider)
+        return
+    if not bench:
+        raise InputError("give --bench FILE to run alone, or --connect HOST to run for serve")
+    from harvest_hil.cli.options import load_harvest
+    from harvest_hil.harness.harvest.alone import run_alone
+
+    scenario = load_harvest(alone["scenario"], controller=controller, model=model)
+    out = alone["out"] or Path("runs")
+    _raise_for(run_alone(scenario, bench, provider, out, alone["record"], alone["duration"], click.echo, say))
+
+
+def _take_part(
+    address: str, key: str, bench: Path | None, controller: str | None, model: str | None, provider: str
+) -> None:
+    from harvest_hil.stack.realtime.channel import GREETING_S, Channel, Gone, split_address
+    from harvest_hil.stack.realtime.remote import take_part
+    from harvest_hil.stack.realtime.trust import Local
+
+    try:
+        connection = socket.create_connection(split_address(address), GREETING_S)
+    except OSError as error:
+        raise RunError(f"cannot reach serve at {address}: {error}; start it first") from None
+    local = Local(connection.getpeername()[0], bench, controller, model, provider)
+    failed: Ending | None = None
+    with closing(Channel(connection, "serve")) as channel:
+        channel.greet(key, as_server=False)
+        say(f"Connected to serve at {address}")
+        while True:
+            try:
+                setup = channel.receive()
+            except Gone:
+                break
+            ending = take_part(channel, setup, local.orders)
+            if isinstance(ending.error, Gone | KeyboardInterrupt):
+                _raise_for(ending)
+            say(f"Run ended: {account_for(ending.error)['error']}" if ending.error else "Run ended")
+            failed = ending if ending.error or ending.unsafe else failed
+    if failed:
+        _raise_for(failed)
+
+
+def _raise_for(ending: Ending) -> None:
+    from harvest_hil.stack.shutdown import explain_unsafe
+
+    error = ending.error
+    if ending.unsafe:
+        reasons = [account_for(error)["error"]] if error else []
+        raise RunError("; ".join([*reasons, explain_unsafe(ending.unsafe)]))
+    if isinstance(error, InputError | RunError | KeyboardInterrupt):
+        raise error
+    if error:
+        account = account_for(error)
+        say(account["traceback"])
+        raise RunError(account["error"])
