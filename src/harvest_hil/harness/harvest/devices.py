@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harvest_hil.stack.control.interface import DEVICE_OF, Settings
+from harvest_hil.stack.control.interface import DEVICE_OF, DataSheet, Link, Settings
 from harvest_hil.stack.devices import ESTOP, ActuatorSpec, Devices, SensorSpec
 from harvest_sim.combine.machine import Machine, ServoSpec
 
@@ -30,6 +30,17 @@ def devices_of(machine: Machine, start: Settings) -> Devices:
     actuators["light"] = _spec("light", "light_level", machine.actuators["light"], 1.0)
     sensors = {name: spec for name, spec in SENSORS.items() if name == ESTOP or name in machine.sensors}
     return Devices(actuators, sensors, camera="camera", display="display")
+
+
+def data_sheet(machine: Machine) -> DataSheet:
+    return DataSheet(
+        machine.header_m,
+        machine.rated_feed_kg_s,
+        Settings(**machine.linked(machine.settings)),
+        machine.loss_sensor.catch_share,
+        machine.loss_sensor.dead_time_s,
+        {name: Link(**vars(link)) for name, link in machine.links.items()},
+    )
 
 
 def _spec(name: str, signal: str, servo: ServoSpec, start: float) -> ActuatorSpec:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, model_validator
 
-from harvest_hil.harness.harvest.devices import devices_of
+from harvest_hil.harness.harvest.devices import data_sheet, devices_of
 from harvest_hil.harness.harvest.machine_file import starting_settings
 from harvest_hil.harness.harvest.optics import choose_optics
 from harvest_hil.harness.harvest.panels import PANELS
@@ -26,7 +26,7 @@ from harvest_hil.harness.kind import Optics, Panel
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.stack.config import ExistingFile, Misplaced
 from harvest_hil.stack.control.interface import DEVICE_OF, Cost, Settings
-from harvest_hil.stack.control.loader import ControllerSpec
+from harvest_hil.stack.control.loader import ORACLE, ControllerSpec
 from harvest_hil.stack.harvest.plan import HarvestPlan
 from harvest_sim.combine.machine import Machine
 
@@ -110,12 +110,18 @@ class HarvestScenario(Scenario):
             cost=Cost(**self.cost.model_dump(exclude={"price_per_t"})),
             controller=self.controller,
             model=self.model,
+            machine=data_sheet(self.nominal_machine),
         )
 
     def world(self, env: simpy.Environment) -> HarvestWorld:
         from harvest_hil.harness.harvest.world import build_world  # Deferred: it loads numba.
 
         return build_world(self, env)
+
+    def yardstick(self, world: Any) -> Any:
+        from harvest_hil.harness.harvest.oracle import Oracle  # Deferred: it loads numba.
+
+        return Oracle(world.combine) if self.controller.name == ORACLE else None
 
     def stub_bench(self) -> Bench:
         from harvest_hil.harness.harvest.stub_bench import stub_bench  # Deferred: `sim` needs no drivers.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Protocol
 
 DEVICE_OF = {
@@ -17,6 +17,7 @@ DEVICE_OF = {
     "speed_kmh": "drive",
 }
 """The actuator behind each field of `Settings`."""
+SHOE = tuple(name for name in DEVICE_OF if name != "speed_kmh")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,31 @@ class Cost:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A rod that holds a setting at `ratio` x its leader + `offset`."""
+
+    leader: str
+    ratio: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class DataSheet:
+    """What the maker states. The machine itself may be off by its `spread_pct`."""
+
+    header_m: float = 2.0
+    rated_feed_kg_s: float = 5.0
+    settings: Settings = Settings()
+    """The manual's, for dry wheat."""
+    loss_sensor_share: float = 0.5
+    """Of the lost kernels, those that would strike the loss sensor in still air."""
+    loss_sensor_dead_s: float = 0.002
+    """How long it is deaf after a hit."""
+    links: Mapping[str, Link] = field(default_factory=dict)
+    """By the setting that follows."""
+
+
+@dataclass(frozen=True)
 class Observation:
     """Every reading is None when it is missing or stale."""
 
@@ -84,6 +110,9 @@ class Observation:
     pitch_deg: float | None = None
     roll_deg: float | None = None
     speed_kmh: float | None = None
+    machine: DataSheet = field(default_factory=DataSheet)
+    impurity_by_mass: bool = False
+    """True for the perfect camera. A real one counts area, so it overstates husk and understates weeds."""
 
     def toward(self, **targets: float) -> Settings:
         """The settings one step nearer to `targets`, within range and rate. Others stay as they are."""
@@ -97,6 +126,7 @@ class Observation:
         return Settings(**moved)
 
 
+READINGS = tuple(each.name for each in fields(Observation) if each.default is None)
 PERIOD_S = 1.0
 """How often a controller is stepped."""
 

@@ -13,18 +13,25 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from harvest_hil.errors import InputError, describe
 from harvest_hil.stack.config import Section, resolve, unknown
+from harvest_hil.stack.control.foreign.hosted import Hosted
 from harvest_hil.stack.control.interface import Controller
 
 BUILT_IN = {
     "fixed": "harvest_hil.stack.control.fixed:Fixed",
     "rules": "harvest_hil.stack.control.rules:Rules",
+    "fuzzy": "harvest_hil.stack.control.fuzzy:Fuzzy",
+    "seeker": "harvest_hil.stack.control.seeker:Seeker",
+    "adaptive": "harvest_hil.stack.control.adaptive:Adaptive",
 }
-DEFAULT = "rules"
+DEFAULT = "adaptive"
+COMPILED = (".so", ".dylib", ".dll", ".fmu")
+ORACLE = "oracle"
+"""The harness builds this one, around the simulated plant."""
 
 
 class ControllerSpec(Section):
     name: str = DEFAULT
-    """Built in, `my.py:Class` or `package.module:Class`."""
+    """Built in, `my.py:Class`, `package.module:Class`, `my.so` or `my.fmu`."""
     params: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
     title: str | None = None
     """What reports call it."""
@@ -37,20 +44,37 @@ class ControllerSpec(Section):
     @field_validator("name")
     @classmethod
     def _locate(cls, name: str, info: ValidationInfo) -> str:
+        if name.lower().endswith(COMPILED):
+            return str(resolve(name, info))
+        if name.endswith((".c", ".cpp")):
+            raise ValueError(f"compile it first, as in: cc -shared -fPIC {name} -o {Path(name).stem}.so")
         if name.endswith(".py"):
             raise ValueError(f"name the class too, as in {name}:MyController")
         where, _, attribute = name.rpartition(":")
         if where.endswith(".py"):
             return f"{resolve(where, info)}:{attribute}"
-        if not where and name not in BUILT_IN:
-            raise ValueError(unknown("controller", name, BUILT_IN))
+        if not where and name not in (*BUILT_IN, ORACLE):
+            raise ValueError(unknown("controller", name, (*BUILT_IN, ORACLE)))
         return name
+
+    @model_validator(mode="after")
+    def _check_oracle(self) -> ControllerSpec:
+        if self.name == ORACLE and self.params:
+            raise ValueError("the oracle takes no params")
+        return self
 
     @property
     def label(self) -> str:
         return self.title or Path(self.name).name
 
     def build(self) -> Controller:
+        if self.name == ORACLE:
+            raise InputError("the oracle reads the simulated plant, so it needs a run on bench sim or wire")
+        if self.name.lower().endswith(COMPILED):
+            try:
+                return Hosted(Path(self.name), self.params)
+            except InputError as error:
+                raise InputError(f"cannot load controller {self.label}: {error}") from None
         where, _, attribute = BUILT_IN.get(self.name, self.name).rpartition(":")
         try:
             module = _run_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)

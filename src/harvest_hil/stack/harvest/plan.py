@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from harvest_hil.errors import InputError
 from harvest_hil.stack.config import Section
-from harvest_hil.stack.control.interface import Cost, Settings
+from harvest_hil.stack.control.interface import Cost, DataSheet, Settings
 from harvest_hil.stack.control.loader import ControllerSpec
 from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.harvest.program import SIGNALS, HarvestProgram
@@ -22,6 +22,7 @@ class HarvestPlan(Section):
     cost: Cost
     controller: ControllerSpec
     model: Path | None = None
+    machine: DataSheet = DataSheet()
 
     @property
     def signals(self) -> tuple[str, ...]:
@@ -33,13 +34,12 @@ class HarvestPlan(Section):
 
     def program(self, controller: Any = None) -> HarvestProgram:
         chosen = self.controller.build() if controller is None else controller
-        return HarvestProgram(chosen, self.devices, self.start, self.cost)
+        return HarvestProgram(chosen, self.devices, self.start, self.cost, self.machine)
 
     def perceiver(self, provider: str = "cpu") -> Perceiver:
         # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
-        from harvest_models.runtime.segmenter import Segmenter
-
         from harvest_hil.stack.perception.grain import GrainPerceiver
+        from harvest_models.runtime.segmenter import Segmenter
 
         try:
             return GrainPerceiver(Segmenter(self.model, provider))

@@ -12,6 +12,7 @@ from harvest_hil.stack.control.interface import (
     PERIOD_S,
     Controller,
     Cost,
+    DataSheet,
     Limit,
     Observation,
     Settings,
@@ -47,10 +48,14 @@ BLIND_AFTER_CYCLES = 3
 
 
 class HarvestProgram:
-    def __init__(self, controller: Controller, devices: Devices, start: Settings, cost: Cost) -> None:
+    def __init__(
+        self, controller: Controller, devices: Devices, start: Settings, cost: Cost, machine: DataSheet
+    ) -> None:
         self._controller = controller
         self._start = vars(start)
         self._cost = cost
+        self._machine = machine
+        self._by_mass = False
         self._moved = {field: name for field, name in DEVICE_OF.items() if name in devices.actuators}
         specs = {field: devices.actuators[name] for field, name in self._moved.items()}
         self._limits = {field: Limit(spec.low, spec.high, spec.rate_per_s) for field, spec in specs.items()}
@@ -98,6 +103,8 @@ class HarvestProgram:
         if result.value.accepted:
             self._good_cycle = self._sampler.cycles
             self._frame_pct = self._unseen_pct = result.value.impurity_pct
+            # Only a reading that is already a mass needs no pixel weight.
+            self._by_mass = result.value.pixel_weight == 1
             self._estimate = self._pool.add(result.frame_t_s, result.value)
         else:
             self._rejected += 1
@@ -112,8 +119,8 @@ class HarvestProgram:
 
     def _control(self, inputs: Inputs, ready: Mapping[str, float]) -> dict[str, float]:
         readings, estimate = inputs.readings, self._estimate
-        commanded = Settings(**{**self._start, **{f: ready[name] for f, name in self._moved.items()}})
-        positions = Settings(**{**self._start, **{f: readings[name] for f, name in self._read_as.items()}})
+        commanded = self._settings({f: ready[name] for f, name in self._moved.items()})
+        positions = self._settings({f: readings[name] for f, name in self._read_as.items()})
         obs = Observation(
             inputs.t_s,
             commanded,
@@ -123,12 +130,20 @@ class HarvestProgram:
             *(_bounds(estimate)),
             self._unseen_pct,
             *map(readings.get, SENSED),
+            self._machine,
+            self._by_mass,
         )
         try:
             settings = self._controller.step(obs)
         except (Exception, SystemExit) as error:
             raise RunError(f"the controller raised at {inputs.t_s:g} s: {blame(error)}") from error
         return {} if settings is commanded else self._targets(settings, inputs.t_s)
+
+    def _settings(self, moved: Mapping[str, float | None]) -> Settings:
+        values = {**self._start, **moved}
+        for field, link in self._machine.links.items():
+            values[field] = link.ratio * values[link.leader] + link.offset
+        return Settings(**values)
 
     def _targets(self, settings: object, t_s: float) -> dict[str, float]:
         if not isinstance(settings, Settings):
