@@ -19,7 +19,7 @@ lint: .venv/installed-dev
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed: pyproject.toml constraints.txt $(wildcard scenarios/*/*) | $(BIN)/python
 	$(PIP) --editable .
 	touch $@
 
