@@ -13,6 +13,7 @@ COMMANDS = [
     "init",
     "compare",
     "replay",
+    "calibrate",
     "judge",
     "device",
     "serve",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, create_model
+from ruamel.yaml import YAML
 
 from harvest_hil.errors import InputError
 from harvest_hil.stack import config
@@ -29,7 +30,7 @@ HIGHEST = {
 """The most that any machine's setting can be. The gate and the light always run from 0 to 1."""
 
 # A constant may be this many times the reference machine's, which catches centimetres and milliseconds.
-_FURTHEST, _NEAREST = 30.0, 0.001
+FURTHEST, NEAREST = 30.0, 0.001
 _LONGEST_S = 60.0
 _SETTING_OF = {device: name for name, device in DEVICES.items()}
 _LINK_KEYS = {"follows", "ratio", "offset"}
@@ -46,11 +47,35 @@ def read_machine(path: str | Path) -> Machine:
 @lru_cache(maxsize=16)
 def _read(path: Path, content: bytes) -> Machine:
     """`content` keys the cache: a sweep checks the same file for each of its runs."""
-    return machine_of(config.read(path), str(path))
+    return _machine_of(config.read(path), str(path))
 
 
-def machine_of(data: Any, source: str) -> Machine:
-    """From a machine file's YAML."""
+class Draft:
+    """A machine file, or none for the reference machine, to be written again with some values changed."""
+
+    def __init__(self, path: Path | None) -> None:
+        data = config.read(path) if path else None
+        self.machine = _machine_of(data, str(path))
+        self._keys = {"format": FORMAT, **(config.plain(data) or {})}
+
+    def write(self, path: Path, changes: Iterable[tuple[Sequence[str], float]], remark: str) -> None:
+        for (*parents, key), value in changes:
+            section = self._keys
+            for parent in parents:
+                section[parent] = section.get(parent) or {}
+                section = section[parent]
+            section[key] = value
+        with path.open("w", encoding="utf-8") as file:
+            file.write(f"# Written by harvest-hil calibrate. {remark}\n")
+            YAML().dump(self._keys, file)
+
+
+def servo_key(field: str) -> str:
+    """What a file calls a field of `ServoSpec`."""
+    return "rate_per_s" if field == "rate" else field
+
+
+def _machine_of(data: Any, source: str) -> Machine:
     if isinstance(data, Mapping) and data.get("format", FORMAT) != FORMAT:
         newer = f"this release reads format {FORMAT}, not {data['format']!r:.20}"
         raise config.complaint(data, ["format"], newer, source)
@@ -84,7 +109,7 @@ def _optional(section: Any) -> tuple[Any, None]:
 def _constants(part: Any) -> dict[str, Any]:
     # `falling_px` belongs to the rendered camera, not to a machine.
     names = [each.name for each in fields(part) if each.type == "float" and each.name != "falling_px"]
-    return {name: _number(le=round(_FURTHEST * getattr(part, name), 6)) for name in names}
+    return {name: _number(le=round(FURTHEST * getattr(part, name), 6)) for name in names}
 
 
 def _actuator(device: str) -> Any:
@@ -120,7 +145,7 @@ def _schema() -> type[Section]:
 def _changed(part: Any, values: Mapping[str, float], *where: str) -> Any:
     """One value at a time, so that a complaint can give its line."""
     for name, value in values.items():
-        least = _NEAREST * getattr(part, name)
+        least = NEAREST * getattr(part, name)
         try:
             part = replace(part, **{name: value})
         except ValueError as error:
@@ -132,7 +157,7 @@ def _changed(part: Any, values: Mapping[str, float], *where: str) -> Any:
 
 def _servo(device: str, keys: Mapping[str, Any]) -> ServoSpec:
     usual = REFERENCE.actuators[device]
-    values = vars(usual) | {key.removesuffix("_per_s"): value for key, value in keys.items()}
+    values = {name: keys.get(servo_key(name), value) for name, value in vars(usual).items()}
     low, high = values["low"], values["high"]
     if low >= high:
         hint = "; for one that never moves, use fixed" if low == high and device in _SETTING_OF else ""
