@@ -99,9 +99,9 @@ def _rearranged(sample: Sample, rng: Rng) -> Sample:
     size_mm = sample.size_mm * np.exp(rng.normal(0, 0.05, (len(Kind), 3)))[sample.kind]
     size_mm *= np.exp(rng.normal(0, 0.06, (particles, 3)))
     chaff = sample.kind >= Kind.HUSK
-    size_mm[chaff] *= np.exp(rng.normal((0.04, -0.2, -0.1), 0.1))
+    size_mm[chaff] *= np.exp(rng.normal((0.12, -0.15, -0.1), 0.1))
     size_mm[chaff & (rng.random(particles) < 0.1), 1:] *= 0.5
-    if rng.random() < 0.3 or particles < 300:  # a slot that is not full keeps its bare wall
+    if rng.random() < 0.25 or particles < 300:  # a slot that is not full keeps its bare wall
         return replace(sample, size_mm=size_mm)
     angle, tilt = rng.uniform(0, 2 * np.pi, particles), rng.normal(0, rng.uniform(0, 0.3), particles)
     long = np.stack([np.cos(angle) * np.cos(tilt), np.sin(angle) * np.cos(tilt), np.sin(tilt)], 1)
@@ -135,9 +135,13 @@ def _weathered(shapes: Shapes, rng: Rng) -> Shapes:
     texels = shapes.texels.astype(np.float32)
     for number, (surface, outline) in enumerate(zip(texels, shapes.outlines, strict=True)):
         chaff = number >= shapes.first[Kind.HUSK]
-        across, _ = cross_section(outline)
+        across, half = cross_section(outline)
         if rng.random() < 0.6:
             surface[:] = cv2.GaussianBlur(surface, (0, 0), rng.uniform(0.6, 3.0))
+        # Without their ribs, only the outline tells these from kernels.
+        ribbed = rng.uniform(0, 0.4) if chaff and rng.random() < 0.45 else 1
+        if ribbed < 1:
+            surface[:] = ribbed * surface + (1 - ribbed) * _plump(across, half)
         brightness, white, slope_u, slope_v = (surface[..., layer] for layer in range(4))
         # Undo the rounding that tells a kernel from a flat husk, and give both a random one.
         facing = np.sqrt((1 - (np.square(slope_u - 128) + np.square(slope_v - 128)) / 128**2).clip(0, 1))
@@ -148,22 +152,32 @@ def _weathered(shapes: Shapes, rng: Rng) -> Shapes:
         if chaff:
             slope_v += rng.uniform(0, 1) * (128 + 100 * across - slope_v)
             streaks = fibres(rng, across, rng.integers(4, 15)) * (1 + 0.5 * smooth_noise(rng, TEXELS, 3, 5))
-            brightness *= 1 + rng.uniform(0, 0.16) * streaks
-            white += rng.exponential(8) * streaks
+            brightness *= 1 + ribbed * rng.uniform(0, 0.16) * streaks
+            white += ribbed * rng.exponential(8) * streaks
         brightness *= (
             1 + rng.normal(0, 0.12) * across + rng.exponential(0.07) * smooth_noise(rng, TEXELS, 3, 4)
         )
         patch = smooth_noise(rng, TEXELS, 3, 4).clip(0, 1.5)
         mottle = smooth_noise(rng, TEXELS, *rng.integers((6, 10), (16, 26)).tolist())
-        brightness *= 1 + rng.exponential(0.04 if chaff else 0.06) * patch * mottle
+        brightness *= 1 + rng.exponential(0.045 if chaff else 0.06) * patch * mottle
         brightness *= 1 + rng.exponential(0.025) * smooth_noise(rng, TEXELS, 28, 56)
         white += rng.exponential(12) * patch * (1 + 0.4 * mottle)
     return replace(shapes, texels=texels.clip(0, 255).astype(np.uint8))
 
 
+def _plump(across: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """The texels of a featureless, rounded body."""
+    slope_v = 0.85 * across
+    slope_u = (-25 * np.gradient(half, axis=1)).clip(-0.4, 0.4) + 0 * across
+    facing = np.sqrt(1 - slope_v**2 - slope_u**2)
+    return np.stack(
+        [150 * (0.42 + 0.58 * facing), 20 * facing**8, 128 + 127 * slope_u, 128 + 127 * slope_v], -1
+    )
+
+
 def _fringed(image: np.ndarray, view: View, rng: Rng) -> np.ndarray:
     """Sharpening, colour fringes and cut-outs all leave a line of another colour along edges."""
-    if rng.random() < 0.5:
+    if rng.random() < 0.4:
         return image
     particles = view.painted(rng.integers(1, 256, len(view.shape), np.uint8))
     edges = cv2.morphologyEx(particles, cv2.MORPH_GRADIENT, np.ones((rng.integers(2, 6),) * 2, np.uint8))

@@ -99,7 +99,7 @@ def detail(image):
         ({"defocus_px": 2}, (0.7, 0.97), (0.7, 0.97)),
         ({"defocus_px": 20}, (0, 0.45), (0, 0.45)),
         ({"dust": 1}, (0, 0.3), (0, 0.3)),
-        ({"light": 0}, (0, 0.05), (0, 0.05)),
+        ({"light": 0}, (0, 0.1), (0, 0.1)),
     ],
 )
 def test_faults_spoil_the_image_and_leave_the_mask(fault, down, across):

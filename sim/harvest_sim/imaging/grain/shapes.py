@@ -105,8 +105,8 @@ def _kernel_outline(rng: Rng) -> Edges:
     edges = []
     taper, bow = rng.uniform(-0.08, 0.2), rng.normal(0, 0.05)
     for side in (-1, 1):
-        blunt = rng.uniform(1.9, 2.8)
-        half = (1 - np.abs(KNOTS) ** blunt) ** rng.uniform(0.44, 0.58) * (1 - taper * KNOTS)
+        blunt = rng.uniform(2.0, 2.9)
+        half = (1 - np.abs(KNOTS) ** blunt) ** rng.uniform(0.43, 0.54) * (1 - taper * KNOTS)
         half *= 1 + 0.018 * _wobble(rng, 8) - rng.uniform(0, 0.16) * _bump(KNOTS, -0.85, 0.18)
         edges.append(0.98 * side * half / half.max() + 2 * bow * KNOTS**2)
     return edges[0], edges[1]
@@ -165,8 +165,8 @@ def _broken_surface(rng: Rng, across: np.ndarray, half: np.ndarray) -> Surface:
 def _husk_outline(rng: Rng) -> Edges:
     """A boat, from a stout glume with a beak to a slender lemma with the stub of its awn."""
     t = (KNOTS + 1) / 2
-    belly, base, tip = rng.uniform(0.3, 0.55), rng.uniform(0.05, 0.45), rng.uniform(0.02, 0.22)
-    bow, torn = rng.normal(0, 0.15), rng.exponential(0.025)
+    belly, base, tip = rng.uniform(0.3, 0.55), rng.uniform(0.05, 0.45), rng.uniform(0.02, 0.28)
+    bow, torn = rng.normal(0, 0.15), rng.exponential(0.02)
     edges = []
     for side in (-1, 1):
         rise = base + (1 - base) * (1 - (1 - t / belly).clip(0, 1) ** rng.uniform(1.5, 2.6))
