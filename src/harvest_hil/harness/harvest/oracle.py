@@ -25,8 +25,8 @@ class Oracle:
     def step(self, obs: Observation) -> Settings:
         if self._travel is None:
             self._travel = Travel(obs)
-            self._best = self._travel.point(obs.settings)
-            self._descent = Descent(np.zeros_like(self._best), np.ones_like(self._best), curve_every=30)
+            self._best = home = self._travel.point(obs.machine.settings).clip(0, 1)
+            self._descent = Descent(np.zeros_like(home), np.ones_like(home), home, curve_every=30)
         travel, machine, load = self._travel, self._combine.machine, self._combine.load()
         if not travel.names or load.grain_kg_s < 0.01 * machine.rated_feed_kg_s:
             return obs.settings

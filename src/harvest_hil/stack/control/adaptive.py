@@ -9,7 +9,7 @@ import numpy as np
 from harvest_hil.stack.control.conditions import Conditions
 from harvest_hil.stack.control.descent import Array, Descent
 from harvest_hil.stack.control.estimator import IMPURITY, Estimator, Trust
-from harvest_hil.stack.control.interface import PERIOD_S, Observation, Settings
+from harvest_hil.stack.control.interface import PERIOD_S, SHOE, Observation, Settings
 from harvest_hil.stack.control.response import Response
 from harvest_hil.stack.control.travel import END_MARGIN, Travel
 
@@ -40,14 +40,17 @@ class Adaptive:
             self._plan = self._travel.point(obs.settings)
         self._last_s = obs.t_s
         coming = self._conditions.update(obs)
-        if self._conditions.empty or not self._travel.names:
-            self._estimator.pause()
+        if not self._travel.names:
             return obs.settings
-        self._estimator.update(obs, self._conditions.sensed)
+        if self._conditions.empty:
+            self._estimator.pause()
+        self._estimator.update(obs, self._conditions.sensed, self._conditions.blind)
         inputs = self._estimator.inputs(coming)
 
         def surface(points: Array) -> Array:
-            return np.exp(self._response(self._travel.shoe(points), inputs)[:, : IMPURITY + 1])
+            rows = inputs[None].repeat(len(points), axis=0)
+            rows[:, : len(SHOE)] += self._travel.shoe(points)
+            return np.exp(self._response(rows)[:, : IMPURITY + 1])
 
         doubt_pct = self._caution * obs.cost.limit_pct * math.hypot(self._estimator.impurity_doubt, 0.05)
         plan = np.minimum(np.maximum(self._plan, self._low), self._high)
@@ -65,5 +68,5 @@ class Adaptive:
         self._low, self._high = (
             travel.shares([ends[end] for ends in tried]).clip(END_MARGIN, 1 - END_MARGIN) for end in (0, 1)
         )
-        self._descent = Descent(self._low, self._high, self._damping)
+        self._descent = Descent(self._low, self._high, travel.point(obs.machine.settings), self._damping)
         self._plan = travel.point(obs.settings)

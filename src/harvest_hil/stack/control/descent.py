@@ -23,8 +23,14 @@ MIN_CURVATURE = 0.05
 class Descent:
     """Slopes are taken at every step. Curvature changes slowly and costs more, so it is taken seldom."""
 
-    def __init__(self, low: Array, high: Array, damping: float = 0.0, curve_every: int = 15) -> None:
-        """`damping` is added to the curvature, which slows the moves that gain little."""
+    def __init__(
+        self, low: Array, high: Array, home: Array, damping: float = 0.0, curve_every: int = 15
+    ) -> None:
+        """It starts again from `home` whenever that is far better, since a choked shoe has false optima.
+
+        `damping` is added to the curvature, which slows the moves that gain little.
+        """
+        self._home = home.clip(low, high)
         self._low, self._high = low, high
         self._damping, self._curve_every = damping, curve_every
         self._eye = eye = np.eye(len(low))
@@ -41,12 +47,14 @@ class Descent:
     def step(self, surface: Surface, x: Array, cost: Cost, doubt_pct: float = 0.0) -> Array:
         """A better point than `x`. `doubt_pct` is the impurity's standard error, which rounds the limit."""
         values = surface(x + self._near)
-        loss_pct, impurity_pct = values[0].tolist()
+        impurity_pct = float(values[0, 1])
         of_loss, of_impurity = (values[1:] - values[0]).T / SLOPE_NUDGE
-        now = _expected(cost, loss_pct, impurity_pct, doubt_pct)
+        now = _expected(cost, values[0], doubt_pct)
         if now <= 0:
             return x
         if self._age >= self._curve_every:
+            if _expected(cost, surface(self._home[None])[0], doubt_pct) < now / 1.5:
+                return self._home
             self._take_curvature(surface, x, cost, now)
         self._age += 1
         slope = cost.loss * of_loss + cost.impurity * of_impurity
@@ -59,9 +67,8 @@ class Descent:
         move *= MAX_MOVE / max(MAX_MOVE, float(np.abs(move).max()))
         for share in (1.0, 0.5, 0.2, 0.05):
             moved = np.minimum(np.maximum(x + share * move, self._low), self._high)
-            loss_pct, impurity_pct = surface(moved[None])[0].tolist()
             # Along the limit a good step may first cost a little, which the next one takes back.
-            if _expected(cost, loss_pct, impurity_pct, doubt_pct) <= now * 1.0005:
+            if _expected(cost, surface(moved[None])[0], doubt_pct) <= now * 1.0005:
                 return moved
             self._age = self._curve_every
         return x
@@ -90,7 +97,8 @@ def _chance_over(over_pct: float, doubt_pct: float) -> float:
     return 0.5 + 0.5 * math.erf(over_pct / (math.sqrt(2) * doubt_pct)) if doubt_pct else float(over_pct > 0)
 
 
-def _expected(cost: Cost, loss_pct: float, impurity_pct: float, doubt_pct: float) -> float:
+def _expected(cost: Cost, values: Array, doubt_pct: float) -> float:
+    loss_pct, impurity_pct = values.tolist()
     over_pct = impurity_pct - cost.limit_pct
     excess_pct = over_pct * _chance_over(over_pct, doubt_pct)
     if doubt_pct:

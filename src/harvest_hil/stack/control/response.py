@@ -53,9 +53,9 @@ class Response:
         low, high = TRIED[name]
         return (low * self._fan_rpm, high * self._fan_rpm) if name == "fan_rpm" else (low, high)
 
-    def __call__(self, settings: Array, state: Array) -> Array:
-        """`state` is the conditions, then the traits. Either argument may have a row for each case."""
-        x = settings @ self._first[: len(SHOE)] + (state @ self._first[len(SHOE) :] + self._bias)
+    def __call__(self, inputs: Array) -> Array:
+        """A row for each case: the settings, the conditions, then the traits."""
+        x = inputs @ self._first + self._bias
         for layer in self._layers:
             half = 0.5 * x
             x = (half + half * np.tanh(half)) @ layer[:-1] + layer[-1]  # SiLU, in a form that cannot overflow
