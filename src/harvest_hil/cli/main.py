@@ -12,6 +12,8 @@ COMMANDS = [
     "run",
     "init",
     "compare",
+    "sweep",
+    "falsify",
     "replay",
     "calibrate",
     "judge",

@@ -70,7 +70,7 @@ def run_suite(
         return 2
     work = make_jobs(scenarios, seeds, bench, variants or [Variant({}, camera)], record)
     if camera == "surrogate":
-        _fit_surrogates(scenarios)
+        fit_surrogates(scenarios)
     if baseline:
         from harvest_hil.harness.report.baseline import BaselineAnalyst  # Deferred: it loads SciPy.
 
@@ -128,7 +128,7 @@ def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Execu
         return run_jobs(jobs, folder, executor, advance, finish)
 
 
-def _fit_surrogates(scenarios: Sequence[Scenario]) -> None:
+def fit_surrogates(scenarios: Sequence[Scenario]) -> None:
     """A user's model is fitted here, because a worker that took so long would be thought to have hung."""
     for scenario in {getattr(each, "model", None): each for each in scenarios}.values():
         if getattr(scenario, "model", None):

@@ -17,6 +17,7 @@ from harvest_hil.harness.recording import Recorder
 from harvest_hil.harness.results import Result
 from harvest_hil.harness.runner import Run
 from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.twins import judge_properties
 from harvest_hil.stack.record import Record
 
 
@@ -78,6 +79,7 @@ def execute(job: Job, folder: Path, progress: Callable[[float], None], bench: Be
                 recorder.add(record)
 
         outcome = run.complete(watch)
+    outcome = judge_properties(job.scenario, outcome, lambda: progress(job.scenario.duration_s))
     if job.trace and outcome.trace:
         outcome.trace.write(folder / job.trace)
     return Done(replace(outcome.result, trace=job.trace, recording=job.recording), outcome.pictures)

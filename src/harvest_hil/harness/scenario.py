@@ -13,9 +13,10 @@ from pydantic import Field, model_validator
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.compute import Compute
+from harvest_hil.harness.envelope import Envelope, usual_troubles
 from harvest_hil.harness.faults import DEVICE_MODES, LINK_MODES, Fault
 from harvest_hil.harness.kind import Optics, Panel, Scorer, World
-from harvest_hil.harness.requirements import Requirement
+from harvest_hil.harness.properties import AnyRequirement
 from harvest_hil.harness.trace import stack_signals
 from harvest_hil.stack import config
 from harvest_hil.stack.config import Misplaced, Section, unknown
@@ -41,7 +42,7 @@ class Scenario(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     compute: Compute = Field("jetson-orin", validate_default=True)
     faults: tuple[Fault, ...] = Field((), max_length=1000)
-    require: tuple[Requirement, ...] = Field((), max_length=1000)
+    require: tuple[AnyRequirement, ...] = Field((), max_length=1000)
     vary: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
     TRUTH: ClassVar[tuple[str, ...]]
@@ -69,6 +70,9 @@ class Scenario(Section):
     @property
     @abstractmethod
     def controller_label(self) -> str: ...
+
+    def envelope(self) -> Envelope:
+        return Envelope(troubles=usual_troubles(self.plan().devices))
 
     def stub_bench(self) -> Bench:
         """The bench file behind `wire` and `loopback`."""
@@ -101,6 +105,12 @@ class Scenario(Section):
     def of(**keys: Any) -> Scenario:
         """From the keys of a scenario file. Paths are relative to the working folder."""
         return _build(keys, "", Path())
+
+    def save(self, path: str | Path, comment: str = "", replace: bool = False) -> None:
+        """Writes a file that `load` reads back, with paths relative to it."""
+        from harvest_hil.harness.scenario_file import save_scenario  # Deferred: it imports this module.
+
+        save_scenario(self, Path(path), comment, replace)
 
     def as_data(self) -> dict[str, Any]:
         """The keys that were given, with absolute paths."""

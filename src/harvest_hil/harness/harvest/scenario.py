@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, model_validator
 
+from harvest_hil.harness.envelope import Envelope
 from harvest_hil.harness.harvest.devices import data_sheet, devices_of
+from harvest_hil.harness.harvest.envelope import envelope_of
 from harvest_hil.harness.harvest.machine_file import starting_settings
 from harvest_hil.harness.harvest.optics import choose_optics
 from harvest_hil.harness.harvest.panels import PANELS
@@ -105,7 +107,7 @@ class HarvestScenario(Scenario):
 
     def plan(self) -> HarvestPlan:
         return HarvestPlan.model_construct(
-            devices=devices_of(self.nominal_machine, self.start),
+            devices=devices_of(self.nominal_machine, self.start, self.machine.noise),
             start=self.start,
             cost=Cost(**self.cost.model_dump(exclude={"price_per_t"})),
             controller=self.controller,
@@ -122,6 +124,9 @@ class HarvestScenario(Scenario):
         from harvest_hil.harness.harvest.oracle import Oracle  # Deferred: it loads numba.
 
         return Oracle(world.combine) if self.controller.name == ORACLE else None
+
+    def envelope(self) -> Envelope:
+        return envelope_of(self)
 
     def stub_bench(self) -> Bench:
         from harvest_hil.harness.harvest.stub_bench import stub_bench  # Deferred: `sim` needs no drivers.

@@ -60,7 +60,7 @@ def svg(figure: Figure) -> bytes:
 
 
 def run_chart(scenario: Scenario, result: Result, trace: Trace) -> bytes:
-    drawn = {signal for panel in scenario.PANELS for signal in panel.lines}
+    drawn = {"t_s", *(signal for panel in scenario.PANELS for signal in panel.lines)}
     extra = dict.fromkeys(r.signal for r in scenario.require if r.signal not in drawn)
     panels = [*scenario.PANELS, *(Panel(signal, {signal: signal}) for signal in extra)]
     panels = [panel for panel in panels if any(np.isfinite(trace[s]).any() for s in panel.lines)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import io
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -14,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from ruamel.yaml import YAML
 
 from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.report.charts import run_chart
 from harvest_hil.harness.results import Group, Result
+from harvest_hil.harness.scenario_file import scenario_text
 from harvest_hil.harness.trace import Trace
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def write_report(
         if result.trace and result.sim_s and charts < MAX_CHARTS:
             charts += 1
             chart = run_chart(job.scenario, result, Trace.read(path.parent / result.trace))
-        return Shown(result, chart, done, _yaml(job.scenario.as_data()))
+        return Shown(result, chart, done, scenario_text(job.scenario, lambda file: Path(file.name)))
 
     sections = []
     for group in sorted(groups, key=lambda group: WORST_FIRST[group.verdict]):
@@ -114,11 +113,3 @@ def interval(found: Interval | None, scale: float = 1.0, signed: bool = False) -
     style = f"{'+' if signed else ''}.{min(4, max(0, 1 - math.floor(math.log10(width))))}f"
     text = format(scale * found.value, style)
     return f"{text} ({bounds[0]:{style}} to {bounds[1]:{style}})" if bounds else text
-
-
-def _yaml(data: Any) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.add_multi_representer(Path, lambda dumper, path: dumper.represent_str(path.name))
-    yaml.dump(data, text)
-    return text.getvalue()
