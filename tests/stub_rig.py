@@ -1,9 +1,14 @@
 """The shipped stub bench on a plain machine: actuators that move at one speed, sensors that hold still."""
 
+import threading
 from contextlib import contextmanager
 from importlib.resources import files
+from types import SimpleNamespace
 
 from harvest_hil.harness.wiring import MemoryPort, wire_stubs
+from harvest_hil.harness.wiring.pty_pump import PtyPump
+from harvest_hil.harness.wiring.pump import wait_for_work
+from harvest_hil.stack.clock import WallClock
 from harvest_hil.stack.drivers.bench import Bench, open_drivers
 from harvest_hil.stack.drivers.protocols import Reading
 from scripted_port import StepClock
@@ -95,6 +100,34 @@ def machine(clock):
     """Each actuator takes four seconds between its two other positions, which outlasts any watchdog."""
     movers = {name: Mover(clock, start, abs(b - a) / 4) for name, (start, a, b) in ACTUATORS.items()}
     return {**movers, **{name: Gauge(values) for name, values in SENSORS.items()}, "display": Screen()}
+
+
+@contextmanager
+def on_ptys(folder):
+    """To a bench file that names these paths, they are real devices."""
+    bench, clock, stop = Bench.load(BENCHES / "stubs.yaml"), WallClock(), threading.Event()
+    parts = machine(clock)
+    links = wire_stubs(bench, parts, clock)
+    pumps = [PtyPump(link, folder / name) for name, link in links.items()]
+
+    def serve():
+        while not stop.is_set():
+            wait_for_work(pumps, clock, 0.02)
+            for each in pumps:
+                each.step()
+
+    thread = threading.Thread(target=serve)
+    thread.start()
+    paths = {name: str(folder / name) for name in links}
+    try:
+        yield SimpleNamespace(
+            bench=bench.with_ports(paths), clock=clock, parts=parts, links=links, paths=paths
+        )
+    finally:
+        stop.set()
+        thread.join()
+        for each in pumps:
+            each.close()
 
 
 class Rig:

@@ -32,6 +32,8 @@ def run_jobs(
     done: dict[int, Done] = {}
     # Longest first, so that no core is left alone with a long run at the end.
     numbered = sorted(enumerate(jobs), key=lambda each: -each[1].scenario.duration_s)
+    if any(job.bench not in ("sim", "wire") for job in jobs):  # Someone at a bench expects the order given.
+        numbered = list(enumerate(jobs))
     stop: BaseException = KeyboardInterrupt()
     try:
         with closing(executor.run(numbered, out.root, progress)) as finishing:

@@ -16,9 +16,6 @@ class WallClock:
     """The pacer. Every deadline is counted from one origin, so that lateness never adds up."""
 
     def __init__(self) -> None:
-        self.restart()
-
-    def restart(self) -> None:
         self._origin_s = time.monotonic()
 
     def now(self) -> float:

@@ -4,48 +4,25 @@ import importlib
 import os
 import shutil
 import subprocess
-import threading
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import can
 import cantools
 import pytest
 
-from harvest_hil.harness.wiring import wire_stubs
-from harvest_hil.harness.wiring.pty_pump import PtyPump
-from harvest_hil.harness.wiring.pump import wait_for_work
-from harvest_hil.stack.clock import WallClock
 from harvest_hil.stack.drivers import dynamixel
-from harvest_hil.stack.drivers.bench import Bench, open_drivers
+from harvest_hil.stack.drivers.bench import open_drivers
 from harvest_hil.stack.drivers.canbus.signals import SHIPPED_DBC
 from harvest_hil.stack.drivers.protocols import DeviceError
 from harvest_stubs import dynamixel as stub
-from stub_rig import ACTUATORS, BENCHES, machine
+from stub_rig import ACTUATORS, on_ptys
 
 
 @pytest.fixture
 def served(tmp_path):
-    bench, clock, stop = Bench.load(BENCHES / "stubs.yaml"), WallClock(), threading.Event()
-    parts = machine(clock)
-    links = wire_stubs(bench, parts, clock)
-    pumps = [PtyPump(link, tmp_path / name) for name, link in links.items()]
-
-    def serve():
-        while not stop.is_set():
-            wait_for_work(pumps, clock, 0.02)
-            for each in pumps:
-                each.step()
-
-    thread = threading.Thread(target=serve)
-    thread.start()
-    paths = {name: str(tmp_path / name) for name in links}
-    yield SimpleNamespace(bench=bench.with_ports(paths), clock=clock, parts=parts, links=links, paths=paths)
-    stop.set()
-    thread.join()
-    for each in pumps:
-        each.close()
+    with on_ptys(tmp_path) as serving:
+        yield serving
 
 
 def client(module):

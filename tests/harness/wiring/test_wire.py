@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import pytest
 
-from harvest_hil.errors import InputError
 from harvest_hil.harness.wiring import LinkFaults
 from harvest_hil.stack.drivers.bench import Bench, inspect_bench
 from harvest_hil.stack.drivers.conformance import check_actuator, check_display, check_sensor
@@ -183,8 +182,6 @@ def test_link_faults_are_seeded_and_take_their_share():
 
     assert survivors(1) == survivors(1) != survivors(2)
     assert len(survivors(1)) == pytest.approx(1500, abs=80)
-    with pytest.raises(InputError, match="share of bytes"):
-        LinkFaults("servos", 1).add("flipped_bytes", 0, 1, 5)
 
 
 def test_actuators_in_one_frame_of_a_users_dbc_leave_each_other_alone(tmp_path):

@@ -75,8 +75,10 @@ def _draw(axes: Axes, panel: Panel, trace: Trace) -> None:
     t_s = trace["t_s"]
     every = slice(None, None, max(1, len(t_s) // MAX_POINTS))
     for signal, label in panel.lines.items():
-        if np.isfinite(trace[signal]).any():
-            axes.plot(*_thin(t_s, trace[signal]), label=label)
+        if (present := np.isfinite(trace[signal])).any():
+            # Weighed samples stand alone, and a line through one point is invisible.
+            lone = not (present[1:] & present[:-1]).mean() > present.mean() / 2
+            axes.plot(*_thin(t_s, trace[signal]), "o" if lone else "-", label=label)
     if panel.band:
         low, high = (trace[signal][every] for signal in panel.band)
         span = axes.get_ylim()

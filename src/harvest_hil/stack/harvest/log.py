@@ -39,7 +39,8 @@ class ResultLog:
 
     def _write(self, t_s: float, seen: Measurement, signals: Mapping[str, float | None]) -> None:
         pooled, low, high = (signals[name] for name in POOLED)
-        warning = bool(signals["impurity_warning"])
+        # One frame holds few pieces of chaff, so it decides only until there are enough to pool.
+        warning = ((seen.impurity_pct or 0.0) if pooled is None else pooled) > self._limit_pct
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         frame, *rates = ("" if v is None else f"{v:.3f}" for v in (seen.impurity_pct, pooled, low, high))
         self._table.writerow([now, f"{t_s:.2f}", frame, seen.reason, *rates, int(warning)])

@@ -13,7 +13,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from harvest_hil.errors import RunError, describe
@@ -48,15 +48,20 @@ class Stopped(BaseException):
 
 
 class Fenced:
-    """A driver that the loop can no longer reach once the run is stopping."""
+    """A driver as the loop has it: on the run's clock, and out of reach once the run is stopping."""
 
-    def __init__(self, driver: Any, stopping: threading.Event) -> None:
-        self._driver, self._stopping = driver, stopping
+    def __init__(self, driver: Any, stopping: threading.Event, began_s: float) -> None:
+        """`began_s` is the run's 0 s on the driver's clock, which started before the roll call."""
+        self._driver, self._stopping, self._began_s = driver, stopping, began_s
 
     def __getattr__(self, name: str) -> Any:
         if self._stopping.is_set():
             raise Stopped
-        return getattr(self._driver, name)
+        call = getattr(self._driver, name)
+        return (lambda: self._restamp(call())) if name in ("read", "capture") else call
+
+    def _restamp(self, stamped: Any) -> Any:
+        return replace(stamped, t_s=stamped.t_s - self._began_s)
 
 
 class Session:
@@ -69,7 +74,6 @@ class Session:
         self._program = plan.program()
         self._perceiver = plan.perceiver(provider)
         self._roll = RollCall(self._devices, excused)
-        self._clock = WallClock()
         self._reasons: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._armed = False
@@ -86,18 +90,17 @@ class Session:
         end_s: float = math.inf,
     ) -> Ending:
         """Call on the main thread. `begin` is called at 0 s, and `emit` must not wait."""
-        # On a connection of its own, since drivers remember times, and the clock has yet to be set to 0.
-        with open_drivers(self._bench, self._devices.poll_s, self._clock) as drivers:
-            self._roll.call(drivers, self._clock)
         with ExitStack() as stack:
-            drivers = stack.enter_context(open_drivers(self._bench, self._devices.names, self._clock))
+            since_opening = WallClock()
+            drivers = stack.enter_context(open_drivers(self._bench, self._devices.names, since_opening))
+            self._roll.call(drivers, since_opening)
             stack.enter_context(self._catching_everything())
             stack.enter_context(short_pauses())
+            self._clock, began_s = WallClock(), since_opening.now()
             worker = ThreadWorker(self._perceiver, self._clock)
-            fenced = {name: Fenced(driver, self._stopping) for name, driver in drivers.items()}
+            fenced = {name: Fenced(driver, self._stopping, began_s) for name, driver in drivers.items()}
             thread = threading.Thread(target=self._loop, args=(fenced, worker, emit, end_s), daemon=True)
             try:
-                self._clock.restart()
                 begin()
                 if self._reasons.empty():
                     thread.start()
