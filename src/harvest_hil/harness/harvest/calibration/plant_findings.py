@@ -27,15 +27,15 @@ def plant_findings(name: str, start: Machine, table: Trials, fit: PlantFit, unse
     weighed, before = table.weighed, predict(start, table.trials)
     used = np.flatnonzero(np.isfinite(weighed).any(axis=0)).tolist()
     summary = [
-        f"Error on {len(weighed)} trials, each predicted by a fit that had not seen it ({FOLDS} folds):"
+        f"Each of the {len(weighed)} trials was predicted by a fit that had not seen it ({FOLDS} folds)."
     ]
     warnings = []
     for i in used:
         old, new = (rms(misses(each, weighed)[:, i]) for each in (before, unseen))
         old_points, new_points = (rms((each - weighed)[:, i]) for each in (before, unseen))
         summary.append(
-            f"{_TITLES[i]}: {new:.0%} ({new_points:.2f} points); "
-            f"uncalibrated {old:.0%} ({old_points:.2f} points)"
+            f"{_TITLES[i]} error: {100 * new:.0f} % ({new_points:.2f} points); "
+            f"uncalibrated {100 * old:.0f} % ({old_points:.2f} points)"
         )
         if new >= old:
             warnings.append(f"{RESPONSES[i]} is predicted no better than before.")
@@ -119,7 +119,7 @@ def _constants(start: Machine, fit: PlantFit) -> Part:
     rows = [["Constant", "Was", "Now", "Doubt removed"]]
     for (part, name), learnt in sorted(fit.learnt.items(), key=lambda item: -item[1]):
         was = getattr(getattr(start, part), name)
-        rows.append([f"{part}.{name}", f"{was:g}", f"{fit.values[part, name]:g}", f"{learnt:.0%}"])
+        rows.append([f"{part}.{name}", f"{was:g}", f"{fit.values[part, name]:g}", f"{100 * learnt:.0f} %"])
     caption = (
         "Several constants can stand in for each other, so trust the predictions rather than any one value. "
         "Doubt removed is the share of a constant's variance that the trials took away."

@@ -122,7 +122,12 @@ def fit_servo(motion: Motion, stated: ServoSpec) -> ServoFit | str:
     least = search.squares(best)
     if least >= _UNEXPLAINED**2 * len(read) * read.var():
         return "does not follow its commands as a servo would; look for a fault in the recording"
-    variance = max(least / (len(read) - len(TIMING)), stated.resolution**2 / 12)
+    # The few readings taken in motion say most about timing, and jitter makes them the noisiest.
+    swing = (
+        motion.simulate(replace(best, latency_s=best.latency_s + best.jitter_s)) - motion.simulate(best)
+    ) ** 2
+    jittered = float(swing @ swing / swing.sum()) if swing.any() else 0.0
+    variance = max(least / (len(read) - len(TIMING)), (stated.resolution**2 + jittered) / 12)
     allowed = least + max(_SIGMAS**2 * variance, _WORSE * least)
 
     findings = {}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import linregress
 from scipy.stats import t as student
 
 from harvest_hil.errors import InputError
@@ -18,6 +20,8 @@ from harvest_hil.stack.perception.measurement import impurity_pct
 FEWEST = 3
 PLAUSIBLE = (0.01, 5.0)
 """Chaff is lighter than grain, but not a hundred times; W outside this comes from a wrong unit or column."""
+_CLEAN = 0.005
+"""Samples cleaner than this hold few pieces, and count for less."""
 _PATTERNS = {
     "sample": "sample(_(id|name|no|number))?",
     "photos": "photos?|images?|files?|folder|path|video",
@@ -49,6 +53,8 @@ class WeightFit:
     """A 95 % interval."""
     unseen_pct: np.ndarray
     """Each sample as read with the weight that the others give."""
+    drift: float
+    """The dirtiest sample's W over the cleanest's, along their trend; 1 where chance could explain it."""
 
 
 def read_samples(path: Path, model: Path | None, progress: Callable[[str], None]) -> Samples:
@@ -118,10 +124,12 @@ def _count_pixels(
 def fit_weight(samples: Samples) -> WeightFit:
     """Impurity over grain by mass is W times the same by pixels.
 
-    W is the ratio of their sums. A least-squares slope would be too low, because the pixel ratio is noisy.
+    W is the ratio of their sums, with each sample scaled so that dirty ones do not outweigh clean ones.
+    A least-squares slope would be too low, because the pixel ratio is noisy.
     """
     by_mass = samples.weighed_pct / (100 - samples.weighed_pct)
     by_pixels = samples.pixels[:, 1] / samples.pixels[:, 0]
+    by_mass, by_pixels = np.array([by_mass, by_pixels]) / (by_mass + _CLEAN)
     weight, count = float(by_mass.sum() / by_pixels.sum()), len(by_mass)
     if not PLAUSIBLE[0] <= weight <= PLAUSIBLE[1]:
         raise InputError(
@@ -130,4 +138,11 @@ def fit_weight(samples: Samples) -> WeightFit:
         )
     others = (by_mass.sum() - by_mass) / (by_pixels.sum() - by_pixels)
     reach = np.exp(student.ppf(0.975, count - 1) * np.sqrt(count - 1) * np.log(others).std())  # jackknife
-    return WeightFit(float(f"{weight:.4g}"), weight / reach, weight * reach, samples.read_pct(others))
+    both = by_mass * by_pixels > 0
+    levels, drift = np.log(samples.weighed_pct[both]), 1.0
+    if (
+        np.ptp(levels)
+        and (trend := linregress(levels, np.log(by_mass[both] / by_pixels[both]))).pvalue < 0.05
+    ):
+        drift = math.exp(trend.slope * np.ptp(levels))
+    return WeightFit(float(f"{weight:.4g}"), weight / reach, weight * reach, samples.read_pct(others), drift)

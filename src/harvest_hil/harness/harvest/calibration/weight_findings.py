@@ -13,7 +13,7 @@ from harvest_hil.harness.harvest.calibration.findings import (
 from harvest_hil.harness.harvest.calibration.weight import Samples, WeightFit
 from harvest_hil.harness.report.charts import svg
 
-_POOR = 0.3
+_POOR, _DRIFTS = 0.3, 1.2
 
 
 def weight_findings(name: str, was: float, samples: Samples, fit: WeightFit) -> Findings:
@@ -28,6 +28,11 @@ def weight_findings(name: str, was: float, samples: Samples, fit: WeightFit) -> 
         warnings.append("the old W is inside the interval, so these samples do not show that it is wrong.")
     if rms(after - weighed) > _POOR * weighed.mean():
         warnings.append("no one W fits these samples well: take more photos of each, and look at the masks.")
+    if max(fit.drift, 1 / fit.drift) > _DRIFTS:
+        warnings.append(
+            f"the dirtiest samples need {fit.drift:.2g} times the W of the cleanest, so this one suits "
+            "only the middle. Use samples near the impurity that matters to you."
+        )
     with panels(1, 1, 4.0) as (figure, (axes,)):
         against_weighed(axes, weighed, before, after)
         axes.set_title("Impurity read, %")
