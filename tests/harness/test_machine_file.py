@@ -12,6 +12,7 @@ from harvest_hil.harness.scenario import Scenario
 from harvest_sim.combine.best import Cost, best_settings
 from harvest_sim.combine.machine import Machine
 from harvest_sim.combine.steady import cut, steady
+from harvest_sim.combine.supply import LIMITS
 
 SHIPPED = files("harvest_hil.cli") / "starter/machines"
 SIMPLE = """
@@ -149,3 +150,27 @@ def test_the_large_machine_runs_without_alarms():
 def test_a_machine_file_among_scenarios_is_not_run_as_one(simple, write):
     write("field.yaml", "machine: {file: ours.yaml}")
     assert [scenario.name for scenario in load_scenarios([simple.parent], {})] == ["field"]
+
+
+@pytest.mark.parametrize("quiet", ["scenario", "file"])
+def test_a_sensor_without_noise_is_not_taken_for_a_frozen_one(write, quiet):
+    file = write("m.yaml", "sensors: {yield: {noise: 0, noise_share: 0}}")
+    machine = {"noise": False} if quiet == "scenario" else {"file": file}
+    scenario = Scenario.of(machine=machine, feed={}, duration_s=200, controller="fixed")
+    assert not harvest_hil.run(scenario, camera="perfect").result.events
+
+
+@pytest.mark.parametrize("section", ["crop", "feed", "batch", "terrain", "machine"])
+def test_whatever_the_plant_refuses_a_scenario_refuses_first(section):
+    keys = LIMITS.keys() & type(getattr(Scenario.of(**{section: {}}), section)).model_fields
+    assert keys
+    for key in keys:
+        for value in (LIMITS[key][0] - 1e-6, LIMITS[key][1] + 1e-6):
+            with pytest.raises(InputError, match=f"{section}.{key}"):
+                Scenario.of(**{section: {key: value}})
+
+
+def test_a_yield_log_that_the_plant_refuses_is_bad_input(write):
+    log = write("log.csv", "dist_m,yield_t_ha\n" + "20,7\n" * 5 + "20,400\n")
+    with pytest.raises(InputError, match=r"log\.csv: yield_t_ha must be from 0 to 100"):
+        harvest_hil.run(Scenario.of(crop={"yield_log": log}), camera="perfect")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from harvest_hil.stack.control.interface import DEVICE_OF, DataSheet, Link, Settings
 from harvest_hil.stack.devices import ESTOP, ActuatorSpec, Devices, SensorSpec
 from harvest_sim.combine.machine import Machine, ServoSpec
@@ -20,7 +22,7 @@ SENSORS = {
 }
 
 
-def devices_of(machine: Machine, start: Settings) -> Devices:
+def devices_of(machine: Machine, start: Settings, noise: bool = True) -> Devices:
     actuators = {
         name: _spec(name, "drive_kmh" if name == "drive" else field, machine.actuators[name], value)
         for field, name in DEVICE_OF.items()
@@ -28,7 +30,11 @@ def devices_of(machine: Machine, start: Settings) -> Devices:
     }
     actuators["gate"] = _spec("gate", "gate_open", machine.actuators["gate"], 0.0)
     actuators["light"] = _spec("light", "light_level", machine.actuators["light"], 1.0)
-    sensors = {name: spec for name, spec in SENSORS.items() if name == ESTOP or name in machine.sensors}
+    sensors = {ESTOP: SENSORS[ESTOP]}
+    for name, sensor in machine.sensors.items():
+        # In steady flow a sensor with no noise repeats itself exactly, and is not frozen.
+        noisy = noise and (sensor.noise or sensor.noise_share)
+        sensors[name] = SENSORS[name] if noisy else replace(SENSORS[name], frozen_s=None)
     return Devices(actuators, sensors, camera="camera", display="display")
 
 
