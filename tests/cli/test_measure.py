@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 
 import cv2
 import numpy as np
@@ -86,6 +88,15 @@ def test_an_unreadable_file_is_one_line_and_the_rest_are_measured(photo, tmp_pat
     assert result.stderr.startswith(f"Error: {tmp_path / name}: ")
     assert result.stderr.count("\n") == 1
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_in_an_old_encoding_are_measured_or_named(photo, tmp_path):
+    photo.rename(tmp_path / os.fsdecode(b"f\xe4lt.png"))
+    (tmp_path / os.fsdecode(b"f\xe4lt.mp4")).touch()
+    result, (line,) = measure(tmp_path, "--json", "--out", tmp_path / "out")
+    assert line["mask"].endswith("f_lt-2.png")
+    assert "valid UTF-8" in result.stderr
 
 
 def test_a_rejected_photo_gives_its_reason_and_is_no_error(tmp_path):

@@ -63,6 +63,8 @@ def _to_rgb(photo: Image.Image) -> Image.Image:
 def read_video(path: Path) -> Iterator[np.ndarray]:
     if not path.is_file():
         raise ValueError(f"{path}: No such file or directory")
+    if os.fsencode(path.absolute()) != str(path.absolute()).encode(errors="replace"):  # OpenCV would crash
+        raise ValueError(f"{path}: a video's path must be valid UTF-8: rename it")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # it would add its own lines about a broken file
     # Absolute, so that FFmpeg cannot take the name for an address.
     video = cv2.VideoCapture(str(path.absolute()))

@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument(
         "--out", type=Path, required=True, help="the ONNX file; its checkpoint goes beside it"
     )
-    parser.add_argument("--minutes", type=float, default=64, help="of training, counting earlier runs")
+    parser.add_argument("--minutes", type=float, default=66, help="of training, counting earlier runs")
     parser.add_argument("--calibration-frames", type=int, default=3000)
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()

@@ -72,16 +72,21 @@ def measure_impurity(
 
 def _distinct_stems(files: list[Path]) -> list[str]:
     """A repeated stem becomes STEM-2. Letter case does not tell names apart, as on most desktops."""
-    wanted = {file.stem.casefold() for file in files}
+    wanted = {_plain(file.stem).casefold() for file in files}
     given: dict[str, str] = {}
     for file in files:
-        stem = file.stem if file.stem.strip(".") else "unnamed"
+        stem = plain = _plain(file.stem)
         if stem.casefold() in given:
-            numbered = (f"{file.stem}-{number}" for number in count(2))
+            numbered = (f"{plain}-{number}" for number in count(2))
             stem = next(name for name in numbered if name.casefold() not in wanted)
             wanted.add(stem.casefold())
         given[stem.casefold()] = stem
     return list(given.values())
+
+
+def _plain(stem: str) -> str:
+    """Without line breaks or undecodable bytes, and never `..`: a video's stem names a folder."""
+    return "".join(letter if letter.isprintable() else "_" for letter in stem) if stem.strip(".") else "_"
 
 
 def _names(stem: str) -> tuple[str, str]:
