@@ -56,8 +56,9 @@ def main():
         median, p99, worst = np.percentile(ms, [50, 99, 100])
         print(f"  {name:<12}{len(ms):>7}{np.mean(ms <= 10):>14.2%}{median:>11.2f}{p99:>9.2f}{worst:>9.2f}")
     metrics, trace = outcome.metrics, outcome.trace
+    dropped = trace["frames_dropped"][-1]
     print(
-        f"  {metrics['frames']} frames, {metrics['frames_rejected']} rejected, {trace['frames_dropped'][-1]:.0f}"
+        f"  {metrics['frames']} frames, {metrics['frames_rejected']} rejected, {dropped:.0f}"
         f" dropped, oldest {np.nanmax(trace['frame_age_s']):.2f} s; {len(outcome.result.events)} fault events"
     )
 

@@ -73,7 +73,8 @@ def runs(folder):
 
 def test_loopback_rides_out_an_unplugging_and_its_recording_replays(cli, write, tmp_path):
     write("s.yaml", "duration_s: 5\nfaults: [{device: fan, mode: unplugged, at_s: 0.8, for_s: 1.5}]\n"
-          "require: [{signal: impurity_pct, max: 30}, {signal: late_ms, min: 0}, {signal: frame_age_s, min: 0}]")  # fmt: skip
+          "require: [{signal: impurity_pct, max: 30}, {signal: late_ms, min: 0},"
+          " {signal: frame_age_s, min: 0}]")  # fmt: skip
     assert cli("run", "s.yaml", "--bench", "loopback", "--record", "--out", "out").exit_code == 0
     (run,) = runs(tmp_path / "out")
     assert [finding["source"] for finding in run["requirements"]] == ["simulated", "sensed", "sensed"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 import zlib
@@ -33,6 +34,7 @@ def open_capture(link: CameraLink) -> cv2.VideoCapture:
             )
         capture = cv2.VideoCapture(link.port, cv2.CAP_GSTREAMER)
     elif kind == "stream":
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # Or it prints a line for every bad frame.
         stall_ms = round(1000 * max(2.0, link.timeout_s))
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, OPEN_TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC, stall_ms]
         capture = cv2.VideoCapture(link.port, cv2.CAP_FFMPEG, limits)
