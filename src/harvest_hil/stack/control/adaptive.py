@@ -17,10 +17,10 @@ from harvest_hil.stack.control.travel import END_MARGIN, Travel
 class Adaptive:
     def __init__(
         self,
-        flow_s: float = 4.0,
-        damping: float = 2.0,
-        slack: float = 0.01,
-        caution: float = 1.0,
+        flow_s: float = 3.6,
+        damping: float = 1.8,
+        slack: float = 0.011,
+        caution: float = 0.99,
         **trust: float,
     ) -> None:
         """`slack` is the share of its range by which a setting may lag the plan, which saves travel.

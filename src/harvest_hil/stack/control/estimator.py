@@ -51,14 +51,16 @@ SUDDEN = (0.3, 2.5, 2.5, 2.5)
 class Trust:
     """Standard deviations. Those of a drift are over one second."""
 
-    trait_drift: float = 0.01
-    straw_drift: float = 0.012
-    weed_drift: float = 0.4
-    gain_drift: float = 0.01
-    impacts: float = 0.2
-    """This and the next two are of one reading, as a share of it, with the surface's own error."""
-    tailings: float = 0.2
-    frame: float = 0.55
+    trait_drift: float = 0.011
+    straw_drift: float = 0.011
+    weed_drift: float = 0.48
+    gain_drift: float = 0.0045
+    impacts: float = 0.55
+    """This and the next two are of one reading, as a share of it. Tuning set them well above the
+    sensors' noise, because the surface's own error repeats from one reading to the next.
+    """
+    tailings: float = 0.38
+    frame: float = 1.0
 
 
 class Moment(NamedTuple):
@@ -199,7 +201,7 @@ class Estimator:
 
     def _learn_frame(self, read_pct: float, by_mass: bool, expected: list[float], slopes: Array) -> None:
         if by_mass:
-            seen, due_pct, scatter = IMPURITY, math.exp(expected[IMPURITY]), self._trust.impacts
+            seen, due_pct, scatter = IMPURITY, math.exp(expected[IMPURITY]), self._trust.frame / 4
         else:
             seen, due_pct = CAMERA, math.exp(expected[CAMERA] + self._state[CAMERA_GAIN])
             scatter = self._trust.frame * math.sqrt(1.4 / due_pct)  # Clean grain has few pieces to count.

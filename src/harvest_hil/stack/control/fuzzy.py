@@ -29,12 +29,12 @@ class Fuzzy:
 
     def __init__(
         self,
-        impurity_share: float = 0.75,
-        loss_pct: float = 0.6,
-        width: float = 0.6,
-        fan_rate: float = 0.004,
-        sieve_rate: float = 0.002,
-        return_s: float = 100.0,
+        impurity_share: float = 0.57,
+        loss_pct: float = 0.63,
+        width: float = 1.4,
+        fan_rate: float = 0.018,
+        sieve_rate: float = 0.0023,
+        return_s: float = 92.0,
     ) -> None:
         """Right is `impurity_share` of the limit, and `loss_pct`. High is e to the `width` times that.
 

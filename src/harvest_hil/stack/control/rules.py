@@ -24,9 +24,9 @@ class Rules:
     def __init__(
         self,
         high_pct: float = 2.0,
-        low_pct: float = 1.5,
-        wait_s: float = 10.0,
-        step_share: float = 0.04,
+        low_pct: float = 1.7,
+        wait_s: float = 6.7,
+        step_share: float = 0.022,
         max_steps: int = 5,
     ) -> None:
         """A step is `step_share` of a setting's range; no remedy takes more than `max_steps`."""
