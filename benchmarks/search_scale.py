@@ -58,9 +58,8 @@ def workers(runs: int, jobs: int) -> None:
     for count in (1, jobs):
         wall_s = sweep(runs, count, 900)[0]
         alone_s = alone_s or wall_s
-        print(
-            f"{count:>8}{wall_s:>8.1f}{alone_s / wall_s:>7.2f}{(alone_s - fixed_s) / (wall_s - fixed_s):>15.2f}"
-        )
+        steady = (alone_s - fixed_s) / (wall_s - fixed_s)
+        print(f"{count:>8}{wall_s:>8.1f}{alone_s / wall_s:>7.2f}{steady:>15.2f}")
 
 
 def memory(sizes: list[int]) -> None:

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -8,7 +6,7 @@ from harvest_hil.cli.main import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=2000, deadline=None)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+settings.load_profile("quick")  # Unless pytest is given --hypothesis-profile=long.
 
 
 @pytest.fixture

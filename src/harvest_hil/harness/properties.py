@@ -15,6 +15,7 @@ from harvest_hil.harness.faults import Fault
 from harvest_hil.harness.requirements import Finding, Requirement, Source
 from harvest_hil.harness.trace import Trace
 from harvest_hil.stack.config import Misplaced, unknown
+from harvest_hil.stack.devices import ESTOP
 
 if TYPE_CHECKING:
     from harvest_hil.harness.scenario import Scenario
@@ -23,11 +24,14 @@ WITHIN_S = 90.0
 CALM_S = 20.0
 """The shortest stretch on which a recovery is judged."""
 MINUTE_S = 60.0
+BLIND_AT_S, BLIND_FROM_S, BLIND_TO_S = 40.0, 60.0, 120.0
+"""When the readings go; when the stack has withdrawn them all and a controller has come to rest; the end."""
 COST_FLOOR = 1.0
 """Added to a twin's cost before dividing by it, so that a trifle on a tiny cost is not a large share."""
 
-Rerun = Callable[[Mapping[str, Any]], Trace]
-"""The trace of the same scenario with some keys changed."""
+Rerun = Callable[[Mapping[str, Any], str], Trace]
+"""The trace of the same scenario with some keys changed, given those and the words for such a run."""
+UNDISTURBED = "an undisturbed twin"
 
 
 @dataclass(frozen=True)
@@ -77,13 +81,13 @@ class Property(Requirement):
         rule, envelope = RULES[self.property], scenario.envelope()
         if any(not getattr(envelope, need) for need in rule.needs):
             return f"kind {scenario.kind} does not have it"
+        needed_s = rule.least_s
         if rule.needs_calm:
             changes, calm_s = _calm(scenario)
             if not changes:
                 return "it needs a fault that ends, or a condition that changes"
-            if (needed_s := calm_s + self.within_s + CALM_S) > scenario.duration_s:
-                return f"it needs a run of {needed_s:g} s"
-        return None
+            needed_s = calm_s + self.within_s + CALM_S
+        return f"it needs a run of {needed_s:g} s" if needed_s > scenario.duration_s else None
 
     def examine(self, scenario: Scenario, trace: Trace, rerun: Rerun) -> Finding:
         if why := self.obstacle(scenario):
@@ -121,7 +125,7 @@ def _limits_kept(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun
 def _bounded_travel(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
     rows = round(MINUTE_S / scenario.ROW_S)
     found = []
-    for signal, span in _commands(scenario):
+    for signal, span, _ in _commands(scenario):
         total = np.nancumsum(np.abs(np.diff(trace[signal], prepend=np.nan))) * 100 / span
         lately = total - np.concatenate([np.zeros(rows), total])[: len(total)]
         found.append(Measure(float(lately.max()), _first(trace["t_s"], lately > asked.bound), signal))
@@ -130,9 +134,9 @@ def _bounded_travel(asked: Property, scenario: Scenario, trace: Trace, rerun: Re
 
 def _no_windup(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
     changes, calm_s = _calm(scenario)
-    twin, late = rerun(changes), trace["t_s"] >= calm_s + asked.within_s
+    twin, late = rerun(changes, UNDISTURBED), trace["t_s"] >= calm_s + asked.within_s
     found = []
-    for signal, span in _commands(scenario):
+    for signal, span, _ in _commands(scenario):
         apart = np.nan_to_num(trace[signal] - twin[signal])[late] * 100 / span
         at_s = _first(trace["t_s"][late], np.abs(apart) > asked.bound)
         found.append(Measure(abs(float(apart.mean())), at_s, signal))
@@ -142,19 +146,37 @@ def _no_windup(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) 
 def _recovers(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
     """A slow controller is not a stuck one: it may also do as its twin did, as long after its start."""
     changes, calm_s = _calm(scenario)
-    t_s, twin = trace["t_s"], _cost(scenario, rerun(changes))
+    t_s, twin = trace["t_s"], _cost(scenario, rerun(changes, UNDISTURBED))
     late = t_s >= calm_s + asked.within_s
     as_young = twin[t_s >= asked.within_s][: late.sum()]
     return _dearer(asked, t_s[late], _cost(scenario, trace)[late], max(twin[late], as_young, key=np.mean))
 
 
 def _no_harm(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
-    twin = rerun(scenario.envelope().open_loop or {})
+    twin = rerun(scenario.envelope().open_loop or {}, "a twin with no control")
     return _dearer(asked, trace["t_s"], _cost(scenario, trace), _cost(scenario, twin))
 
 
+def _holds_blind(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
+    """Falling back toward the starting settings is allowed."""
+    devices = scenario.plan().devices
+    blinded = [name for name in (*devices.sensors, devices.camera) if name and name != ESTOP]
+    faults = [{"device": name, "mode": "off", "at_s": BLIND_AT_S} for name in blinded]
+    words = f"a twin that loses every reading at {BLIND_AT_S:g} s"
+    twin = rerun({"duration_s": BLIND_TO_S, "faults": faults}, words)
+    late = twin["t_s"] >= BLIND_FROM_S
+    found = []
+    for signal, span, start in _commands(scenario):
+        blind = twin[signal][late]
+        low, high = sorted((start, blind[0]))
+        away = np.nan_to_num(np.abs(blind - blind.clip(low, high))) * 100 / span
+        at_s = _first(twin["t_s"][late], away > asked.bound)
+        found.append(Measure(float(away.max()), at_s, f"{signal} in {words}"))
+    return max(found, key=lambda each: each.value)
+
+
 def _repeatable(asked: Property, scenario: Scenario, trace: Trace, rerun: Rerun) -> Measure:
-    twin = rerun({})
+    twin = rerun({}, "a second run")
     differs = {name: ~np.isclose(trace[name], twin[name], 0, 0, equal_nan=True) for name in trace}
     rows = np.any(list(differs.values()), axis=0)
     first = next((name for name, cells in differs.items() if cells[rows.argmax()]), None)
@@ -189,10 +211,11 @@ def _calm(scenario: Scenario) -> tuple[dict[str, Any], float]:
     return changes, max(times, default=0.0)
 
 
-def _commands(scenario: Scenario) -> Iterator[tuple[str, float]]:
+def _commands(scenario: Scenario) -> Iterator[tuple[str, float, float]]:
+    """For each actuator that the controller moves: its command's signal, its range's width, and its start."""
     actuators = scenario.plan().devices.actuators
-    for name in scenario.envelope().controlled:
-        yield "commanded_" + actuators[name].signal, actuators[name].high - actuators[name].low
+    for spec in map(actuators.__getitem__, scenario.envelope().controlled):
+        yield "commanded_" + spec.signal, spec.high - spec.low, spec.start
 
 
 def _first(t_s: np.ndarray, outside: np.ndarray) -> float | None:
@@ -207,8 +230,8 @@ class Rule:
     needs: tuple[str, ...] = ()
     """The fields of the kind's envelope that it rests on."""
     needs_calm: bool = False
-    averages: bool = False
-    """Over the whole run, so that a very short run would ask a different question."""
+    least_s: float = 0.0
+    """The shortest run that it can be judged on."""
 
 
 RULES = {
@@ -228,6 +251,11 @@ RULES = {
         ("cost",),
         needs_calm=True,
     ),
-    "no_harm": Rule(_no_harm, "% more cost than with no control", 50, ("cost", "open_loop"), averages=True),
+    "no_harm": Rule(
+        _no_harm, "% more cost than with no control", 50, ("cost", "open_loop"), least_s=MINUTE_S
+    ),
+    "holds_blind": Rule(
+        _holds_blind, "% of a range moved with no reading to go by", 5, ("controlled",), least_s=BLIND_TO_S
+    ),
     "repeatable": Rule(_repeatable, "rows that differ in a second run", 0),
 }

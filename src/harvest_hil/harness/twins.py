@@ -14,6 +14,7 @@ from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.trace import Trace
 
 LOCKSTEP = ("sim", "wire")
+IN_TWIN = "; this was in "
 
 
 class _NoTwin(Exception):
@@ -29,7 +30,7 @@ def judge_properties(
         return outcome
     twins: dict[str, Trace] = {}
 
-    def rerun(changes: Mapping[str, Any]) -> Trace:
+    def rerun(changes: Mapping[str, Any], words: str) -> Trace:
         if result.bench not in LOCKSTEP:
             raise _NoTwin
         if repr(changes) not in twins:
@@ -37,7 +38,7 @@ def judge_properties(
             again = Run(twin, result.bench, result.camera).complete(lambda record: alive())
             if again.result.error or not again.trace:
                 account = {key: getattr(again.result, key) for key in ("cause", "traceback")}
-                raise RemoteError({**account, "error": f"{again.result.error}, in a twin of the run"})
+                raise RemoteError({**account, "error": f"{again.result.error}{IN_TWIN}{words}"})
             twins[repr(changes)] = again.trace
         return twins[repr(changes)]
 

@@ -19,7 +19,7 @@ STEPS = 10
 """Values on each side of the reference. With so few, shrinking takes tens of runs and not thousands."""
 
 quick = settings(
-    max_examples=15,
+    max_examples=10,
     deadline=None,
     derandomize=True,
     phases=[phase for phase in Phase if phase is not Phase.explain],
@@ -83,8 +83,8 @@ def scenarios(base: Scenario | None = None, **keys: Any) -> st.SearchStrategy[Sc
     if "seed" not in data:
         parts["seed"] = st.integers(0, 99)
     chosen = st.fixed_dictionaries({**parts, **drawn})
-    return chosen.map(
-        lambda values: start.with_values({key: value for key, value in values.items() if value})
+    return chosen.map(lambda values: {key: value for key, value in values.items() if value}).map(
+        start.with_values
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harvest_hil.errors import InputError
+from harvest_hil.harness.envelope import look_up
 from harvest_hil.harness.jobs import Done, Job, slug
 from harvest_hil.harness.properties import fitting
 from harvest_hil.harness.runner import Outcome, Run
@@ -106,7 +107,9 @@ class Tester:
         outcome.trace.write(out.claim(job.trace))
         write_summaries(out, [job], [Done(replace(outcome.result, trace=job.trace))], [], 1.0)
         path, command = out.claim(COUNTEREXAMPLE), run_command(Path(COUNTEREXAMPLE), job.bench, job.camera)
-        scenario.save(path, "\n".join(["To see it fail:", f"  {command}", *outcome.result.problems()]))
+        _portable(scenario).save(
+            path, "\n".join(["To see it fail:", f"  {command}", *outcome.result.problems()])
+        )
         return [
             f"Report: {out.root / 'report.html'}",
             f"To see it fail: {run_command(path, job.bench, job.camera)}",
@@ -130,6 +133,19 @@ def _name(controller: Any) -> str:
             "give a class from the top level of a file, with its arguments as keywords"
         )
     file = Path(inspect.getfile(controller))
-    in_package = "." in controller.__module__ and file.with_name("__init__.py").exists()
-    by_module = file.suffix != ".py" or (in_package and not file.name.startswith("test_"))
-    return f"{controller.__module__ if by_module else file}:{controller.__name__}"
+    # A controller's file is run anew for each scenario, which would break a test's or a package's.
+    whole = not (_is_test(file) or file.suffix != ".py" or file.with_name("__init__.py").exists())
+    return f"{file if whole else controller.__module__}:{controller.__name__}"
+
+
+def _portable(scenario: Scenario) -> Scenario:
+    """Only pytest can import a test's module by its name, so a controller in one is saved by its path."""
+    where, _, attribute = str(look_up(scenario.as_data(), "controller.name")).rpartition(":")
+    file = getattr(sys.modules.get(where), "__file__", None)
+    if file and _is_test(Path(file)):
+        return scenario.with_values({"controller.name": f"{file}:{attribute}"})
+    return scenario
+
+
+def _is_test(file: Path) -> bool:
+    return file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem == "conftest"

@@ -54,8 +54,9 @@ class Campaign:
                 yield number, Job(self.space.scenario(running[number]), self.bench, self.camera)
 
         for number, done in self._finish(jobs(), "searching"):
-            self._offsets[number] = self._spool.seek(0, 2)
+            offset = self._spool.seek(0, 2)
             self._spool.write(_entry.dump_json((dict(running.pop(number)), done.result)) + b"\n")
+            self._offsets[number] = offset
             self.verdicts[done.result.verdict] += 1
             yield number, done.result
 
@@ -68,7 +69,7 @@ class Campaign:
         return done
 
     def __len__(self) -> int:
-        return self.verdicts.total()
+        return len(self._offsets) - self._offsets.count(-1)
 
     def __getitem__(self, number: int) -> tuple[Point, Result]:
         self._spool.seek(self._offsets[number])

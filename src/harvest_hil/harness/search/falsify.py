@@ -13,11 +13,13 @@ from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.search.campaign import Campaign
 from harvest_hil.harness.search.margins import margins_of, score, spreads
 from harvest_hil.harness.search.proposer import OPENING, Proposer
-from harvest_hil.harness.search.shrink import Case, Shrinker
+from harvest_hil.harness.search.shrink import Case, Shrinker, size_of_bound
 
 BATCH = 4
-DEEPEN = 12
-"""Runs after the first failure, in which to find a clearer one."""
+DEEPEN = 48
+"""The most runs after the first failure in which to find a clear one: a marginal one hardly shrinks."""
+DEEP = 0.4
+"""A failure is clear when it is outside its bound by this share of the bound."""
 SHRINK_RUNS = 80
 TRACES = ("counterexample", "pixels", "oracle")
 
@@ -66,9 +68,17 @@ def search(
             scales = spreads(np.array([margins_of(result, count) for result in results]))
         scores = [score(result, scales) for result in results]
         hunt.scores += scores
-        if any(result.error for result in results):
+        if any(_fails_clearly(result, campaign.space.base) for result in results):
             return
         proposer.tell(scores)
+
+
+def _fails_clearly(result: Result, scenario: Scenario) -> bool:
+    return bool(result.error) or any(
+        finding.verdict == "fail"
+        and (finding.margin is None or -finding.margin >= DEEP * size_of_bound(asked))
+        for asked, finding in zip(scenario.require, result.requirements, strict=True)
+    )
 
 
 def pursue(campaign: Campaign, hunt: Hunt, shrink_runs: int, keep: Callable[[], None]) -> None:
@@ -82,7 +92,7 @@ def pursue(campaign: Campaign, hunt: Hunt, shrink_runs: int, keep: Callable[[], 
         keep()
         return scenario
 
-    found = adopt(Case(point, index).scenario(space))
+    found = adopt(Case.of(point, result, index).scenario(space))
     if not shows_a_fault(result):
         hunt.shown = Done(result)  # Each further try of a run that hung would take minutes.
         return

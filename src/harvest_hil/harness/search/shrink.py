@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.envelope import look_up
-from harvest_hil.harness.properties import RULES, Property
+from harvest_hil.harness.properties import Property
 from harvest_hil.harness.requirements import Requirement
 from harvest_hil.harness.results import Result
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.search.space import Axis, Point, Space, asks_to_notice
+from harvest_hil.harness.twins import IN_TWIN
 
 CLEAR = 0.1
 """A failure stays outside its bound by this share of it, or by half of what it was if that is less.
@@ -30,6 +31,8 @@ class Case:
     point: Point
     requirement: int | None
     """The one that it fails; None where the run breaks."""
+    twins: bool = False
+    """It breaks in a twin of the run, and so needs its properties."""
     dropped: frozenset[int] = frozenset()
     """Faults left out."""
     duration_s: float | None = None
@@ -40,30 +43,49 @@ class Case:
         data, envelope = whole.as_data(), whole.envelope()
         kept = [i for i in range(len(whole.faults)) if i not in self.dropped]
         data["faults"] = [data["faults"][i] for i in kept]
-        if self.requirement is not None:
+        if self.requirement is None:
+            stated = zip(whole.require, data.get("require", []), strict=True)
+            data["require"] = [given for each, given in stated if self.twins and isinstance(each, Property)]
+        else:
             data["require"] = [data["require"][self.requirement]]
             if (after := whole.require[self.requirement].fault_index) is not None:
                 data["require"][0]["after"] = f"faults.{kept.index(after)}"
-        for key in envelope.ranges:
-            section, _, name = key.rpartition(".")
-            value = look_up(data, key)
-            if isinstance(value, dict) and len(set(value.values())) == 1:
-                value = look_up(data, section)[name] = next(iter(value.values()))
-            if value is not None and value == envelope.reference.get(key):
-                del look_up(data, section)[name]
         data["duration_s"] = self.duration_s or whole.duration_s
+        for key in envelope.ranges:
+            if (value := look_up(data, key)) is not None:
+                section, _, name = key.rpartition(".")
+                look_up(data, section)[name] = value = _plainest(value, data["duration_s"])
+                if value == envelope.reference.get(key):
+                    del look_up(data, section)[name]
         # An empty `feed:` still means a feed, so only what the reference scenario also has may go.
         usual = type(whole).model_construct()
-        return Scenario.of(
+        plain = Scenario.of(
             **{k: v for k, v in data.items() if v not in ({}, []) or getattr(usual, k) is None}
         )
+        if not self.twins:
+            return plain
+        usable = [each for each in plain.require if isinstance(each, Property) and not each.obstacle(plain)]
+        return plain.with_values({"require": [each.model_dump(exclude_unset=True) for each in usable]})
+
+    @staticmethod
+    def of(point: Point, result: Result, requirement: int | None) -> Case:
+        return Case(point, requirement, IN_TWIN in (result.error or ""))
+
+
+def _plainest(value: float | dict[float, float], end_s: float) -> float | dict[float, float]:
+    """A map from seconds to values less the points past the run's end, or one number if it is flat."""
+    if not isinstance(value, dict):
+        return value
+    last_s = min((t_s for t_s in value if t_s >= end_s), default=math.inf)
+    points = {t_s: each for t_s, each in value.items() if t_s <= last_s}
+    return points if len(set(points.values())) > 1 else next(iter(points.values()))
 
 
 class Shrinker:
     def __init__(
         self, space: Space, point: Point, result: Result, index: int | None, run: Callable[[Scenario], Result]
     ) -> None:
-        self.case = Case(point, index)
+        self.case = Case.of(point, result, index)
         self.runs = 0
         self._space, self._run, self._first = space, run, result
         self._asked = None if index is None else space.scenario(point).require[index]
@@ -145,7 +167,7 @@ class Shrinker:
         if finding.verdict != "fail" or finding.margin is None or first.margin is None:
             return finding.verdict == "fail" and finding.margin is first.margin
         assert self._asked is not None
-        return -finding.margin >= min(-first.margin / 2, CLEAR * _size_of_bound(self._asked))
+        return -finding.margin >= min(-first.margin / 2, CLEAR * size_of_bound(self._asked))
 
 
 def _by_halves(items: Sequence, attempt: Callable[[Sequence], bool]) -> None:
@@ -168,7 +190,7 @@ def _round_values(axis: Axis, value: float) -> list[float]:
 
 def _least_duration_s(asked: Requirement, scenario: Scenario) -> float:
     if isinstance(asked, Property):
-        return AVERAGED_S if RULES[asked.property].averages else 0.0
+        return 0.0  # It knows its own needs.
     begins_s = asked.begins_s(scenario.faults)
     if asked.stat in ("mean", "p95"):
         return begins_s + AVERAGED_S
@@ -177,7 +199,7 @@ def _least_duration_s(asked: Requirement, scenario: Scenario) -> float:
     return math.inf if eventual.get(asked.stat or "") else begins_s
 
 
-def _size_of_bound(asked: Requirement) -> float:
+def size_of_bound(asked: Requirement) -> float:
     if isinstance(asked, Property):
         return abs(asked.bound)
     if asked.min is not None and asked.max is not None:
