@@ -46,9 +46,8 @@ def per_cent(ratio: Interval | None) -> str:
 
 def table(title: str, runs: dict[str, np.ndarray]) -> None:
     cost = {name: rows[:, 0] for name, rows in runs.items()}
-    print(
-        f"\n{title}\n{'':10}{'cost':>7}{'loss':>7}{'impurity':>9}{'travel':>7}{'above oracle':>14}  gap closed"
-    )
+    print(f"\n{title}")
+    print(f"{'':10}{'cost':>7}{'loss':>7}{'impurity':>9}{'travel':>7}{'above oracle':>14}  gap closed")
     for name, rows in runs.items():
         above = (cost[name] - cost["oracle"]).mean()
         gap = ratio_interval(cost["fixed"] - cost[name], cost["fixed"] - cost["oracle"])

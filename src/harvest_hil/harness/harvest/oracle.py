@@ -11,7 +11,7 @@ from harvest_sim.combine.combine import Combine
 from harvest_sim.combine.steady import settle
 
 SETTLED = 0.04
-"""A step shorter than this, as a share of a range, leaves a cost within a thousandth of the best."""
+"""A step shorter than this, as a share of a range, leaves a cost within 0.2 % of the best."""
 MAX_STEPS = 30
 
 

@@ -15,6 +15,7 @@ from harvest_hil.errors import InputError, describe
 from harvest_hil.stack.config import Section, resolve, unknown
 from harvest_hil.stack.control.foreign.hosted import Hosted
 from harvest_hil.stack.control.interface import Controller
+from harvest_hil.stack.control.source_file import run_file
 
 BUILT_IN = {
     "fixed": "harvest_hil.stack.control.fixed:Fixed",
@@ -77,7 +78,7 @@ class ControllerSpec(Section):
                 raise InputError(f"cannot load controller {self.label}: {error}") from None
         where, _, attribute = BUILT_IN.get(self.name, self.name).rpartition(":")
         try:
-            module = _run_file(Path(where)) if where.endswith(".py") else importlib.import_module(where)
+            module = run_file(Path(where)) if where.endswith(".py") else _import(where)
             controller = getattr(module, attribute)(**self.params)
         except (Exception, SystemExit) as error:
             raise InputError(f"cannot build controller {self.label}: {blame(error)}") from error
@@ -95,12 +96,8 @@ def blame(error: BaseException) -> str:
     return f"{type(error).__name__}: {describe(error)}{place}"
 
 
-def _run_file(path: Path) -> types.ModuleType:
-    """Runs the file anew each time, so that its globals do not carry one run into the next."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    module = types.ModuleType(f"harvest_controller_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # Dataclasses look their module up there.
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-    return module
+def _import(name: str) -> types.ModuleType:
+    """Also from the working folder, as `python -m` would."""
+    if not name.startswith("harvest_hil.") and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    return importlib.import_module(name)
