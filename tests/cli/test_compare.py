@@ -58,7 +58,7 @@ def test_the_handling_metrics():
 
 def test_the_command(cli, write):
     write("a.yaml", "duration_s: 80\ncrop: {moisture_pct: 22}")
-    names = "fixed,{name: rules, params: {wait_s: 5}, title: <mine>}"
+    names = "fixed,{name: adaptive, title: <mine>}"
     result = cli(
         "compare", "a.yaml", "--controllers", names, "--camera", "surrogate", "--perception", "--out", "out"
     )
@@ -67,7 +67,7 @@ def test_the_command(cli, write):
     assert len({run["trace"] for run in document["runs"]}) == 15
     _, mine, perfect = document["comparison"]["standings"]
     assert (mine["controller"], perfect["controller"]) == ("<mine>", "<mine>, perfect camera")
-    assert mine["against_first"]["impurity_pct"]["high"] < 0
+    assert mine["against_first"]["cost_pct"]["high"] < 0
     assert mine["cost_of_perception"]["cost_pct"]["value"] != 0
     assert "<mine>" not in Path("out/report.html").read_text()
     assert cli("compare", "a.yaml", "--controllers", "fixed,fixed").exit_code == 2

@@ -10,11 +10,13 @@ import pytest
 from harvest_hil.harness.executor import Processes
 from harvest_hil.harness.jobs import Variant, load_scenarios, make_jobs
 from harvest_hil.harness.suite import run_jobs
+from harvest_hil.harness.trace import Trace
 from harvest_hil.outputs import OutputFolder
 
 GOOD = "duration_s: 20\nrequire: [{signal: impurity_pct, stat: mean, max: 3}]\n"
 FAILS = GOOD.replace("max: 3", "max: 0.1")
-QUICK = ("--camera", "perfect", "--out", "out")
+ISOLATED = ("--camera", "perfect", "--out", "out")
+QUICK = (*ISOLATED, "--jobs", "0")
 CONTROLLERS = """
 import os, sys, time
 from harvest_hil import Settings
@@ -83,11 +85,44 @@ def test_the_rest_of_a_suite_is_still_run_and_reported(cli, write):
     write("s/my.py", CONTROLLERS)
     for name, text in {"a": "sed: 1", "b": GOOD + "controller: my.py:Dies", "c": FAILS, "d": GOOD}.items():
         write(f"s/{name}.yaml", text)
-    assert cli("run", "s", *QUICK).exit_code == 3
+    assert cli("run", "s", *ISOLATED).exit_code == 3
     assert [run["verdict"] for run in runs()] == ["error", "error", "fail", "pass"]
     assert "died with status 9" in runs()[1]["error"]
     assert cli("run", "s/a.yaml", "s/d.yaml", "missing.yaml", *QUICK).exit_code == 2
     assert [run["verdict"] for run in runs()] == ["error", "error", "pass"]
+
+
+def test_a_lone_run_that_dies_is_still_reported(cli, write):
+    write("my.py", CONTROLLERS)
+    assert cli("run", write("a.yaml", GOOD), "--controller", "my.py:Dies", *ISOLATED).exit_code == 3
+
+
+def test_controllers_in_two_folders_each_get_their_own_modules(cli, write):
+    mine = "import gains\nclass C:\n    def step(self, obs):\n        return obs.toward(fan_rpm=gains.FAN)"
+    for folder, fan_rpm in (("v1", 900), ("v2", 1450)):
+        write(f"{folder}/my.py", mine)
+        write(f"{folder}/gains.py", f"FAN = {fan_rpm}")
+        write(f"{folder}/a.yaml", f"{GOOD}controller: my.py:C\n")
+    cli("run", "v1", "v2", *QUICK)
+    assert [Trace.read(Path("out", run["trace"]))["commanded_fan_rpm"][-1] for run in runs()] == [900, 1450]
+
+
+def test_a_key_that_a_scenario_has_no_use_for_leaves_it_out_of_a_folder(cli, write):
+    write("s/a.yaml", GOOD)
+    write("s/b.yaml", GOOD + "batch: {}")
+    result = cli("run", "s", "--set", "crop.moisture_pct=18", *QUICK)
+    assert (result.exit_code, len(runs())) == (0, 1)
+    assert "Left out" in result.stderr
+    assert cli("run", "s/b.yaml", "--set", "crop.moisture_pct=18", *QUICK).exit_code == 2
+    assert runs()[0]["verdict"] == "pass"
+
+
+def test_measuring_does_not_replace_rendered_labels(cli):
+    cli("render", "grain", "--count", 1, "--out", "set")
+    (label,) = Path("set/masks").iterdir()
+    before = label.read_bytes()
+    assert cli("measure", "impurity", "set/images", "--out", "set").exit_code == 2
+    assert label.read_bytes() == before
 
 
 def test_a_controller_that_hangs_is_ended(write, tmp_path):
@@ -142,7 +177,7 @@ def test_an_interrupted_suite_still_reports_and_can_be_resumed(cli, write, numbe
     write("a.yaml", GOOD)
     write("my.py", CONTROLLERS)
     write("b.yaml", "duration_s: 5\ncontroller: my.py:Hangs")
-    command = [sys.executable, "-m", "harvest_hil", "run", "a.yaml", "b.yaml", *QUICK]
+    command = [sys.executable, "-m", "harvest_hil", "run", "a.yaml", "b.yaml", *ISOLATED]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline().startswith("pass")
         process.send_signal(number)

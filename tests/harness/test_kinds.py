@@ -19,7 +19,7 @@ def tank_kind(monkeypatch):
 
 
 def test_another_kind_runs_through_the_same_command(cli, write, tmp_path):
-    assert cli("run", write("tank.yaml", TANK), "--out", "out").exit_code == 0
+    assert cli("run", write("tank.yaml", TANK), "--out", "out", "--jobs", 0).exit_code == 0
     (run,) = json.loads((tmp_path / "out/results.json").read_text())["runs"]
     assert run["requirements"][0]["margin"] == pytest.approx(0.05, abs=0.005)
     assert "Level m" in (tmp_path / "out/report.html").read_text()

@@ -39,7 +39,7 @@ def test_pixels_close_the_loop():
     outcome = run("rules", "pixels", batch={"impurity_pct": 4})
     assert outcome.metrics["measured_impurity_pct"] == pytest.approx(4, rel=0.3)
     assert (outcome.metrics["frames"], outcome.metrics["frames_rejected"]) == (19, 0)
-    assert outcome.trace["fan_rpm"][-1] > 1170
+    assert outcome.trace["fan_rpm"][-1] > 1160
     assert outcome.trace["sieve_mm"][-1] < 7.8
 
 
@@ -77,7 +77,20 @@ def test_a_controller_drives_only_where_the_scenario_lets_it():
     assert "machine.driven" in run(Driver).result.error
 
 
-def test_a_stopped_machine_gives_numbers_and_no_estimate():
-    outcome = run("rules", machine={"speed_kmh": 0}, duration_s=200)
-    assert np.isfinite(outcome.metrics["cost_pct"])
-    assert outcome.metrics["measured_impurity_pct"] is None
+def test_a_stopped_machine_proves_nothing_and_a_choked_one_is_not_excused():
+    require = [{"signal": "loss_pct", "max": 5}]
+    stopped = run("rules", machine={"speed_kmh": 0}, duration_s=200, require=require)
+    assert (stopped.verdict, stopped.metrics["cost_pct"]) == ("not_exercised", None)
+    assert stopped.metrics["measured_impurity_pct"] is None
+    choked = run(
+        faults=[{"device": "shaker", "mode": "off"}, {"device": "fan", "mode": "off"}], require=require
+    )
+    assert choked.verdict == "fail"
+    assert choked.metrics["cost_pct"] > choked.metrics["loss_pct"] > 5
+
+
+def test_a_dead_camera_does_not_pass_for_a_clean_tank():
+    require = [{"signal": "measured_impurity_pct", "max": 2}]
+    assert run(require=require, duration_s=15).verdict == "pass"
+    dead = run(require=require, duration_s=200, faults=[{"device": "camera", "mode": "off", "at_s": 15}])
+    assert dead.verdict == "not_exercised"

@@ -76,6 +76,9 @@ def test_the_monitor_equals_a_brute_force_one(values, stat, from_s, low, high):
         assert finding.verdict == "not_exercised"
         return
     each = [v for _, v in seen]
+    if finding.verdict == "not_exercised":
+        assert sum(math.isnan(v) for v in values[max(from_s, 16) :]) > len(seen)
+        return
     judged = {None: each, "mean": [sum(each) / len(each)], "min": [min(each)], "max": [max(each)]}[stat]
     assert finding.margin == pytest.approx(min(min(v - low, high - v) for v in judged), abs=1e-9)
     assert (finding.verdict == "fail") == (finding.margin < 0)

@@ -57,6 +57,10 @@ vary:
         ("seed: 1\nseed: 2", "s.yaml:2: not valid YAML"),
         ("crop:\n\tweed_pct: 1", "not tabs"),
         ("- 1", "should be a map"),
+        ("require: [{signal: loss_pct, max: 1,2}]", "not a comma"),
+        ("crop: {moisture_pct: {0:12, 200:19}}", "a space after each colon"),
+        ("batch: {}\nterrain: {roll_deg: 3}", "no effect on a batch"),
+        ("faults: [{device: estop, mode: pressed, for_s: 0.1}]", "too short"),
         ("", "empty"),
         ("seed: " + "[" * 500, "depth"),
         ("#" * 1_000_001, "larger than the limit"),
@@ -82,7 +86,7 @@ def test_a_file_saved_on_windows_is_the_same(write, tmp_path, encoding):
 
 def test_the_name_defaults_to_the_files_and_paths_are_relative_to_it(write):
     log = write("a/field.csv", "")
-    scenario = Scenario.load(write("a/north.yaml", "crop: {yield_log: field.csv}\nterrain:"))
+    scenario = Scenario.load(write("a/north.yaml", "crop: {yield_log: field.csv}\nterrain:\nfaults:\nvary:"))
     assert (scenario.name, scenario.crop.yield_log) == ("north", log)
     assert scenario.with_values({"seed": 2}).name == "north"
 

@@ -23,15 +23,15 @@ from harvest_hil.errors import InputError
 )
 def judge(folder: Path, samples: Path, out: Path | None) -> None:
     """Judge a finished run on real devices against samples weighed afterwards."""
-    from harvest_hil.harness.results import exit_code, explain
+    from harvest_hil.harness.results import exit_code, explain, read_results
     from harvest_hil.harness.suite import SUMMARIES, write_summaries
-    from harvest_hil.harness.weighed import judge_runs, read_runs
+    from harvest_hil.harness.weighed import judge_runs
     from harvest_hil.outputs import OutputFolder
 
     target = OutputFolder(out or folder / "judged")
     if target.root.resolve() == folder.resolve():
         raise InputError("--out would replace the run's own results; choose another folder")
-    results, min_pass = read_runs(folder)
+    results, min_pass = read_results(folder / "results.json")
     jobs, done, others = judge_runs(folder, results, samples, target, SUMMARIES)
     groups = write_summaries(target, jobs, done, others, min_pass)
     for result in (run for group in groups for run in group.runs):

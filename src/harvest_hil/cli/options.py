@@ -20,7 +20,10 @@ out_option = click.option(
     help="Default: a new folder under runs/.",
 )
 jobs_option = click.option(
-    "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Processes. Default: one for each core."
+    "--jobs",
+    type=click.IntRange(0, 1024),
+    metavar="N",
+    help="Processes. Default: one for each core. 0 stays in this one, where a debugger works.",
 )
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on instead.")
 bench_file_option = click.option(

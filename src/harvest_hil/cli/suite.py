@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from rich.text import Text
 from harvest_hil.cli.options import parse_sets
 from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.benches.choose import choose_bench
-from harvest_hil.harness.executor import Executor, InProcess, open_executor
+from harvest_hil.harness.executor import Executor, open_executor
 from harvest_hil.harness.jobs import Done, Job, Variant, load_scenarios, make_jobs
 from harvest_hil.harness.journal import Journal
 from harvest_hil.harness.report.html import Analysis, number
@@ -66,7 +66,8 @@ def run_suite(
     ]
     for result in unloaded:
         click.echo(f"Error: {result.error}", err=True)
-    if not scenarios and out is None:
+    # A typing slip is reported in a fresh folder, for CI's sake, but must not replace earlier results.
+    if not scenarios and (out is None or (out / SUMMARIES[0]).exists()):
         return 2
     work = make_jobs(scenarios, seeds, bench, variants or [Variant({}, camera)], record)
     if camera == "surrogate":
@@ -75,9 +76,7 @@ def run_suite(
         from harvest_hil.harness.report.baseline import BaselineAnalyst  # Deferred: it loads SciPy.
 
         analysts = [*analysts, BaselineAnalyst(baseline, work, out)]
-    # A lone run stays in this process, where a debugger can reach its controller.
-    alone = len(work) == 1 and not cluster and chosen.lockstep
-    with closing(InProcess()) if alone else open_executor(jobs, cluster, chosen) as executor:
+    with open_executor(jobs, cluster, chosen) as executor:
         folder = OutputFolder(out or new_folder())
         folder.check(SUMMARIES)
         with Journal(executor, folder) as journal:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.runner import Outcome, Run
 from harvest_hil.harness.scenario import Scenario
 
 
 def run(
-    scenario: Scenario,
+    scenario: Scenario | str | Path,
     controller: Any = None,
     *,
-    bench: str = "sim",
+    bench: str | Path = "sim",
     camera: str = "pixels",
     seed: int | None = None,
 ) -> Outcome:
@@ -23,11 +24,15 @@ def run(
     `controller` is an object with `step`, a class of one, or whatever a scenario's `controller` key takes.
     Bad input raises `InputError`; a controller that raises gives the verdict `error`.
     """
+    scenario = scenario if isinstance(scenario, Scenario) else Scenario.load(scenario)
     changes: dict[str, Any] = {} if seed is None else {"seed": seed}
     if isinstance(controller, str | Mapping):
         changes["controller"], controller = controller, None
     elif isinstance(controller, type):
-        controller = controller()
+        try:
+            controller = controller()
+        except Exception as error:
+            raise InputError(f"cannot build controller {controller.__name__}: {describe(error)}") from error
     if controller is not None and not callable(getattr(controller, "step", None)):
         raise InputError(f"controller {controller!r} has no step(self, obs) method")
     outcome = Run(

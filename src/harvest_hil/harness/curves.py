@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BeforeValidator
 
-from harvest_hil.stack.config import Misplaced
+from harvest_hil.stack.config import STRAY, Misplaced
 
 
 def curve(low: float, high: float) -> BeforeValidator:
@@ -23,6 +23,8 @@ def curve(low: float, high: float) -> BeforeValidator:
             raise ValueError("should be a number, or a map from seconds to numbers")
         points = {}
         for t_s, value in data.items():
+            if value is None:
+                raise Misplaced(STRAY, t_s)
             try:
                 points[_number(t_s, 0, inf, "a time in seconds")] = _number(value, low, high)
             except ValueError as error:

@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection, wait
@@ -20,6 +21,7 @@ from harvest_hil.harness.benches.turns import Turns
 from harvest_hil.harness.jobs import Done, Job, execute
 
 REPORT_S = 0.2
+WIND_DOWN_S = 3.0
 HUNG_S = 120.0
 """Wall time without a step. It leaves room for numba's first compilation on a busy machine."""
 
@@ -48,6 +50,8 @@ def open_executor(
         from harvest_hil.harness.cluster import Cluster  # Deferred: Dask is an extra.
 
         return closing(Cluster(cluster))
+    if workers == 0:
+        return closing(InProcess())
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return closing(Processes(workers or cores or 1))
 
@@ -95,6 +99,9 @@ class Processes:
                         done = worker.job.broke(error)
                     busy.remove(worker)
                     finished.append((worker.index, done))
+        except KeyboardInterrupt:
+            yield from _wind_down(busy, progress)
+            raise
         finally:
             for worker in busy:
                 worker.stop()
@@ -133,15 +140,32 @@ class _Worker:
             raise RunError(f"the run hung: no step in {hung_s:g} s")
         return None
 
+    def interrupt(self) -> None:
+        self._process.terminate()
+
     def stop(self) -> None:
         self._process.kill()
         self._process.join()
         self.pipe.close()
 
 
+def _wind_down(busy: list[_Worker], progress: Progress) -> Generator[tuple[int, Done], None, None]:
+    """Gives each run a moment to hand in the trace that it has so far."""
+    deadline_s = time.monotonic() + WIND_DOWN_S
+    for worker in busy:
+        worker.interrupt()
+    for worker in busy:
+        with suppress(RunError):
+            while wait([worker.pipe], timeout=max(0.0, deadline_s - time.monotonic())):
+                if done := worker.listen(progress, HUNG_S):
+                    yield worker.index, replace(done, abandoned=done.result.cause == "interrupt")
+                    break
+
+
 def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
-    with suppress(EOFError, BrokenPipeError):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         while True:
             job, folder = pipe.recv()
             done = execute(job, folder, _now_and_then(pipe.send))

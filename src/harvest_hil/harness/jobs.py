@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -97,6 +98,9 @@ def load_scenarios(
         for file in files:
             try:
                 scenario = Scenario.load(file)
+                if path.is_dir() and (idle := [key for key in changes if not scenario.applies(key)]):
+                    print(f"Left out {file}: it has no use for {idle[0]}.", file=sys.stderr)
+                    continue
                 loaded[file.resolve()] = scenario.with_values(changes, f"{file} with the options given")
             except InputError as error:
                 loaded[file.resolve()] = file, error

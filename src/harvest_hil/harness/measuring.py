@@ -55,7 +55,7 @@ def measure_impurity(
         except ValueError as error:
             yield InputError(str(error))
     stems = _distinct_stems(files)
-    folder = OutputFolder(out) if out else None
+    folder = OutputFolder(out, "measure") if out else None
     if folder:
         folder.check(name for stem in stems for name in _names(stem))
     for file, stem in zip(files, stems, strict=True):

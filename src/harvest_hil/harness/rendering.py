@@ -45,7 +45,7 @@ def grain_exposure(assignments: Iterable[str], seed: int) -> Exposure:
 
 def write_grain_frames(exposure: Exposure, frames: int, out: Path) -> Iterator[int]:
     """Yields as each frame is written. The set takes the place of one that was rendered to `out` before."""
-    folder = OutputFolder(out)
+    folder = OutputFolder(out, "render")
     folder.check(["truth.csv", "classes.txt", *(name for number in range(frames) for name in _names(number))])
     _remove_from(frames, folder)
     folder.claim("classes.txt").write_text("".join(f"{name}\n" for name in CLASSES), "utf-8")

@@ -16,6 +16,8 @@ from harvest_hil.stack.config import Misplaced, Section
 Verdict = Literal["pass", "fail", "error", "not_exercised"]
 Source = Literal["simulated", "sensed", "weighed"]
 
+START_UP_S = 15.0
+"""An estimate may take this long to appear without that counting as a gap in it."""
 STATS: dict[str, Callable[[np.ndarray], Any]] = {
     "mean": np.mean,
     "min": np.min,
@@ -120,8 +122,11 @@ class Requirement(Section):
         missing = t_s[window & ~present]
         if len(missing) and self.stat == "final" and missing[-1] > times[-1]:
             return finding("not_exercised", note="the signal has no value at the end")
-        if len(missing) and self.is_recovery and self.stat is None:
+        if len(missing) and self.is_recovery and source == "sensed":
             return finding("fail", first_failure_s=float(missing[0]), note="the signal was missing")
+        if (absent := np.count_nonzero(missing > START_UP_S)) > len(seen):
+            share = absent / np.count_nonzero(window)
+            return finding("not_exercised", note=f"the signal has no value in {share:.0%} of this window")
         return finding("pass", margin, value=value)
 
     def _margins(self, values: Any) -> Any:

@@ -109,12 +109,15 @@ def exit_code(groups: Sequence[Group]) -> int:
     return max(errors, default=int(any(each.verdict != "pass" for each in groups)))
 
 
-def read_results(path: Path) -> list[Result]:
+def read_results(path: Path) -> tuple[list[Result], float]:
+    """The runs, and the share of seeds that had to pass."""
     try:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
             raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
-        return TypeAdapter(list[Result]).validate_python(document["runs"])
+        return TypeAdapter(list[Result]).validate_python(document["runs"]), document.get("min_pass", 1.0)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
     except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, ValidationError):
         raise InputError(f"{path}: not a results.json that harvest-hil wrote") from None
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import simpy
@@ -15,7 +16,7 @@ from harvest_hil.harness.benches.choose import choose_bench
 from harvest_hil.harness.benches.rig import Bench, Rig
 from harvest_hil.harness.injection import Injector
 from harvest_hil.harness.kind import Picture
-from harvest_hil.harness.requirements import Finding, overall
+from harvest_hil.harness.requirements import Finding, Source, overall
 from harvest_hil.harness.results import Event, Result
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.trace import Trace, TraceBuilder
@@ -57,13 +58,13 @@ class Run:
     def __init__(
         self,
         scenario: Scenario,
-        bench: str | Bench = "sim",
+        bench: str | Path | Bench = "sim",
         camera: str = "pixels",
         controller: Any = None,
         illustrate: bool = False,
     ) -> None:
         """`controller` is an object to use in place of the one that the scenario names."""
-        self._bench = choose_bench(bench) if isinstance(bench, str) else bench
+        self._bench = choose_bench(str(bench)) if isinstance(bench, str | Path) else bench
         optics = scenario.optics(camera)
         label = scenario.controller_label if controller is None else type(controller).__name__
         self._labels = (scenario.name, scenario.seed, label, self._bench.name, camera)
@@ -110,7 +111,8 @@ class Run:
 
     def outcome(self, error: BaseException | None = None) -> Outcome:
         trace = self._trace.build()
-        findings = judge(self.rig.scenario, trace, self._simulated)
+        judged = self.rig.scenario.meaningful(trace)
+        findings = judge(self.rig.scenario, judged, self._simulated)
         account = account_for(error) if error else {}
         if unsafe := self.rig.unsafe:
             account = account or account_for(RunError())
@@ -121,7 +123,7 @@ class Run:
             verdict="error" if account else overall(findings),
             sim_s=float(trace["t_s"][-1]),
             wall_s=round(self._wall_s, 4),
-            metrics={**self._scorer.metrics(trace), **truth},
+            metrics={**self._scorer.metrics(judged), **truth},
             requirements=findings,
             events=self._events,
             terms=None if self._simulated else self.rig.scenario.terms(),
@@ -154,14 +156,9 @@ def judge(scenario: Scenario, trace: Trace, simulated: bool = True) -> list[Find
     findings = []
     for requirement in scenario.require:
         signal = requirement.signal
-        finding = requirement.judge(
-            trace["t_s"], trace[signal], scenario.faults, scenario.duration_s, "sensed"
-        )
-        if signal in scenario.TRUTH and simulated:
-            finding = replace(finding, source="simulated")
-        elif signal in scenario.TRUTH:
-            finding = replace(
-                finding, source="weighed", note="real devices give no truth: see harvest-hil judge"
-            )
+        source: Source = "sensed" if signal not in scenario.TRUTH else "simulated" if simulated else "weighed"
+        finding = requirement.judge(trace["t_s"], trace[signal], scenario.faults, scenario.duration_s, source)
+        if source == "weighed":
+            finding = replace(finding, note="real devices give no truth: see harvest-hil judge")
         findings.append(finding)
     return findings

@@ -17,7 +17,7 @@ from harvest_hil.harness.envelope import Envelope, usual_troubles
 from harvest_hil.harness.faults import DEVICE_MODES, LINK_MODES, Fault
 from harvest_hil.harness.kind import Optics, Panel, Scorer, World
 from harvest_hil.harness.properties import AnyRequirement
-from harvest_hil.harness.trace import stack_signals
+from harvest_hil.harness.trace import Trace, stack_signals
 from harvest_hil.stack import config
 from harvest_hil.stack.config import Misplaced, Section, unknown
 from harvest_hil.stack.devices import ESTOP
@@ -81,6 +81,14 @@ class Scenario(Section):
     def yardstick(self, world: World) -> Any:
         """A controller that sees the world itself, where the scenario names one."""
         return None
+
+    def meaningful(self, trace: Trace) -> Trace:
+        """The trace as it is judged: without any values that mean nothing."""
+        return trace
+
+    def applies(self, key: str) -> bool:
+        """False of a dotted key whose whole section this scenario has no use for."""
+        return True
 
     @property
     def curves(self) -> tuple[str, ...]:
@@ -146,6 +154,8 @@ class Scenario(Section):
                 raise Misplaced(unknown("device", fault.device, faultable), "faults", i, "device")
             if fault.mode not in (modes := self.fault_modes(fault.device)):
                 raise Misplaced(f"{fault.device} takes only {', '.join(modes)}", "faults", i, "mode")
+            if fault.mode == "pressed" and fault.until_s - fault.at_s < plan.devices.poll_s[ESTOP]:
+                raise Misplaced("is too short for the stack to read the button", "faults", i, "for_s")
             if fault.at_s >= self.duration_s:
                 raise Misplaced(f"the run ends at {self.duration_s:g} s, before this", "faults", i, "at_s")
         signals = [*self.TRUTH, *stack_signals(plan), "t_s"]

@@ -39,7 +39,7 @@ def run_jobs(
         with closing(executor.run(numbered, out.root, progress)) as finishing:
             for index, done[index] in finishing:
                 finished(index, done[index].result)
-                if done[index].result.cause == "interrupt":
+                if done[index].result.cause == "interrupt" and not done[index].abandoned:
                     break
     except (KeyboardInterrupt, RunError) as error:
         stop = error

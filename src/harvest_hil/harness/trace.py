@@ -39,6 +39,13 @@ class Trace(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self._columns)
 
+    def without(self, gaps: Mapping[str, np.ndarray]) -> Trace:
+        """A copy in which each of these signals is missing wherever its mask is true."""
+        copy = Trace(list(self), self._table.copy())
+        for name, mask in gaps.items():
+            copy[name][mask] = np.nan
+        return copy
+
     def mean(self, name: str) -> float | None:
         return mean_of(self[name])
 

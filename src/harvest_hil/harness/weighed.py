@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import pkgutil
 from collections.abc import Mapping, Sequence
@@ -11,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.faults import Fault
 from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.requirements import Finding, Requirement, overall
-from harvest_hil.harness.results import FORMAT, Result
+from harvest_hil.harness.results import Result
 from harvest_hil.harness.scenario import KINDS, Scenario
 from harvest_hil.harness.tables import Table, read_table
 from harvest_hil.harness.trace import Trace
@@ -28,22 +26,6 @@ SELECTORS = ("scenario", "seed", "controller")
 
 Samples = Mapping[str, tuple[np.ndarray, np.ndarray]]
 """By signal: the times, in order, and the values."""
-
-
-def read_runs(folder: Path) -> tuple[list[Result], float]:
-    """The folder's results, and the share of seeds that had to pass."""
-    path = folder / "results.json"
-    try:
-        document = json.loads(path.read_bytes())
-        if document["format"] != FORMAT:
-            raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
-        return TypeAdapter(list[Result]).validate_python(document["runs"]), document.get("min_pass", 1.0)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except InputError:
-        raise
-    except (ValueError, LookupError, TypeError):
-        raise InputError(f"{path}: not the results of harvest-hil run") from None
 
 
 def judge_runs(

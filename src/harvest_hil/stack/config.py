@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
+from pydantic.fields import FieldInfo
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -53,13 +54,27 @@ class Section(BaseModel):
             for key, value in data.items():
                 if key not in fields:
                     if cls.model_config["extra"] == "forbid":
-                        raise Misplaced(unknown("key", key, fields), key)
+                        raise Misplaced(
+                            STRAY if value is None and _stray(key) else unknown("key", key, fields), key
+                        )
                 elif isinstance(value, bool) and fields[key].annotation in _NUMBERS:
                     raise Misplaced(f"should be a number, not {str(value).lower()}", key)
+            # A list or a map whose entries are all commented out reads as nothing at all.
+            empty = [k for k, v in data.items() if v is None and k in fields and _is_collection(fields[k])]
+            return {key: value for key, value in data.items() if key not in empty} if empty else data
         return data
 
 
 _NUMBERS = (float, int, float | None, int | None)
+STRAY = "has no value; write decimals with a point, not a comma, and put a space after each colon"
+
+
+def _stray(key: object) -> bool:
+    return isinstance(key, int) or ":" in str(key)
+
+
+def _is_collection(field: FieldInfo) -> bool:
+    return get_origin(field.annotation) in (dict, list, tuple)
 
 
 def resolve(path: str | Path, info: ValidationInfo) -> Path:

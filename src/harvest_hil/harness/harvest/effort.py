@@ -28,8 +28,9 @@ def travel_pct_min(trace: Trace, spans: Mapping[str, float]) -> float | None:
 
 def settling_s(trace: Trace, disturbed_s: float) -> float | None:
     """From the last scripted change until impurity stays near its mean over the run's last quarter."""
-    t_s, impurity = trace["t_s"], trace["impurity_pct"]
-    if len(t_s) < SMOOTH_ROWS or np.isnan(impurity).any():
+    flowing = ~np.isnan(trace["impurity_pct"])
+    t_s, impurity = trace["t_s"][flowing], trace["impurity_pct"][flowing]
+    if len(t_s) < SMOOTH_ROWS:
         return None
     final = impurity[-len(t_s) // 4 :].mean()
     smooth = np.convolve(impurity, np.full(SMOOTH_ROWS, 1 / SMOOTH_ROWS), "valid")

@@ -34,7 +34,7 @@ def _undeveloped(exposure: Exposure) -> Any:
 
 
 class PerfectPerceiver:
-    """Reads the true impurity of the stream that filled the slot, whenever there is new grain to see."""
+    """Reads the true impurity of the stream that filled the slot, whenever it can see new grain."""
 
     def __init__(self) -> None:
         self._sample: int | None = None
@@ -45,6 +45,8 @@ class PerfectPerceiver:
             return Measurement(reason="dark")
         if exposure.fill < 0.5:
             return Measurement(reason="empty")
+        if exposure.dust > 0.5 or exposure.defocus_px > 6:
+            return Measurement(reason="dirty")
         if repeated:
             return Measurement(reason="frozen")
         impurity_pct = exposure.mix.impurity_pct

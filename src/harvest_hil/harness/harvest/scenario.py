@@ -26,6 +26,7 @@ from harvest_hil.harness.harvest.sections import (
 )
 from harvest_hil.harness.kind import Optics, Panel
 from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.trace import Trace
 from harvest_hil.stack.config import ExistingFile, Misplaced
 from harvest_hil.stack.control.interface import DEVICE_OF, Cost, Settings
 from harvest_hil.stack.control.loader import ORACLE, ControllerSpec
@@ -37,6 +38,9 @@ if TYPE_CHECKING:
 
     from harvest_hil.harness.harvest.world import HarvestWorld
     from harvest_hil.stack.drivers.bench import Bench
+
+TRICKLE_SHARE = 0.02
+"""Of the rated feed: the grain flow of half a tonne a hectare."""
 
 
 class HarvestScenario(Scenario):
@@ -72,6 +76,19 @@ class HarvestScenario(Scenario):
         "travel_pct_min": "Travel, % of range a minute",
         "loss_money_ha": "Loss, money a hectare",
     }
+
+    def meaningful(self, trace: Trace) -> Trace:
+        """A share of a trickle, as when the machine stands still, is neither good nor bad."""
+        trickle_kg_s = TRICKLE_SHARE * self.nominal_machine.rated_feed_kg_s
+        no_tank = trace["tank_kg_s"] < trickle_kg_s
+        idle = trace["tank_kg_s"] + trace["loss_kg_s"] < trickle_kg_s
+        return trace.without(
+            {"impurity_pct": no_tank, "broken_pct": no_tank, "loss_pct": idle, "tailings_pct": idle}
+        )
+
+    def applies(self, key: str) -> bool:
+        section = key.partition(".")[0]
+        return not ((section == "crop" and self.feed) or (section in ("crop", "terrain") and self.batch))
 
     @property
     def curves(self) -> tuple[str, ...]:
@@ -146,6 +163,8 @@ class HarvestScenario(Scenario):
         ]
         if len(supplies) > 1:
             raise Misplaced(f"takes the place of {supplies[0]}; leave one out", supplies[1])
+        if self.batch and "terrain" in self.model_fields_set:
+            raise Misplaced("has no effect on a batch, which passes no shoe", "terrain")
         if self.machine.driven and (self.feed or self.batch):
             raise Misplaced("needs a crop to drive through", "machine", "driven")
         drive, speed_kmh = self.nominal_machine.actuators["drive"], self.start.speed_kmh

@@ -47,7 +47,7 @@ class HarvestScorer:
         variance = (self._squares - self._sum**2 / n) / (n - 1) if n > 1 else 0.0
         return {
             **{name: trace.mean(name) for name in ("impurity_pct", "loss_pct", "tailings_pct")},
-            "cost_pct": mean_of(plan.cost.of(trace["loss_pct"], trace["impurity_pct"])),
+            "cost_pct": mean_of(plan.cost.of(trace["loss_pct"], np.nan_to_num(trace["impurity_pct"]))),
             "measured_impurity_pct": impurity_pct(self._grain_px, self._weighted_px, 1.0) if n else None,
             "measured_impurity_cv": math.sqrt(max(variance, 0)) * n / self._sum
             if n > 1 and self._sum

@@ -18,7 +18,7 @@ class BaselineAnalyst:
         """Refuses, before anything has run, a baseline that could say nothing."""
         if out and path.resolve() == (out / "results.json").resolve():
             raise InputError(f"--out would replace the baseline {path}; choose another folder")
-        self._baseline = Baseline(read_results(path))
+        self._baseline = Baseline(read_results(path)[0])
         scenarios = [job.scenario for job in jobs]
         self._unpaired = sum(not self._baseline.match(s.name, s.seed, s.controller_label) for s in scenarios)
         if jobs and self._unpaired == len(jobs):

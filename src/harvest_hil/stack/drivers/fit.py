@@ -38,4 +38,9 @@ def _fit(bench: Bench, name: str, spec: ActuatorSpec) -> ActuatorSpec:
             f" {low:g} to {high:g}; extend its linkage, or narrow its range in a machine file"
         )
     assert device.safe is not None
+    # A motor's safe value, stopped, may lie below its working range.
+    if device.safe != spec.safe and not spec.low <= device.safe <= spec.high:
+        raise InputError(
+            f"{name} has safe: {device.safe:g}, but moves only from {spec.low:g} to {spec.high:g}"
+        )
     return replace(spec, safe=device.safe)

@@ -92,5 +92,5 @@ def calibrate_servos(path: Path, machine: Path | None, out: Path | None, progres
 def _outputs(out: Path | None, *names: str) -> Callable[[], list[Path]]:
     """Checks the names now, and makes nothing until there is something to write."""
     if out:
-        OutputFolder(out).check(names)
-    return lambda: list(map(OutputFolder(out or new_folder()).claim, names))
+        OutputFolder(out, "calibrate").check(names)
+    return lambda: list(map(OutputFolder(out or new_folder(), "calibrate").claim, names))
