@@ -24,8 +24,8 @@ WITHIN_S = 90.0
 CALM_S = 20.0
 """The shortest stretch on which a recovery is judged."""
 MINUTE_S = 60.0
-BLIND_AT_S, BLIND_FROM_S, BLIND_TO_S = 40.0, 60.0, 120.0
-"""When the readings go; when the stack has withdrawn them all and a controller has come to rest; the end."""
+BLIND_AT_S, BLIND_FROM_S, BLIND_TO_S = 30.0, 70.0, 120.0
+"""The stack takes up to 30 s to withdraw its last reading, and a controller gets 10 s to come to rest."""
 COST_FLOOR = 1.0
 """Added to a twin's cost before dividing by it, so that a trifle on a tiny cost is not a large share."""
 
