@@ -126,12 +126,13 @@ def draw(path, found):
                 axes.errorbar(
                     FANS_RPM, value, errors, fmt="o", color="C2", ms=4, capsize=2, label="particle shoe"
                 )
-                axes.set_yscale("symlog", linthresh=1, linscale=0.7)
+                axes.set_yscale("asinh", linear_width=0.7)
+                axes.minorticks_off()
                 axes.yaxis.set_major_formatter("{x:g}")
             column[0].set_title(label(case))
             column[-1].set_xlabel("Fan, rpm")
         for axes, measure in zip(panels[:, 0], MEASURES, strict=True):
-            axes.set(ylabel=measure, yticks=[0, 0.5, 1, 3, 10, 30], ylim=(-0.08, 60))
+            axes.set(ylabel=measure, yticks=[0, 0.5, 1, 3, 10, 30, 100], ylim=(-0.1, 130))
         figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
         figure.savefig(path, dpi=100)
 
