@@ -100,6 +100,12 @@ def test_a_stuck_view_of_dirty_grain_does_not_walk_the_sieves(device):
     assert all(np.ptp(trace[name][40:]) == 0 for name in SIEVES)
 
 
+@pytest.mark.parametrize("device", [name for name in PLAN.devices.sensors if name != "estop"])
+def test_the_default_controller_does_not_jump_when_a_sensor_comes_back(device):
+    clean, faulty = (run(*faults, controller=None).trace for faults in ([], [fault(device, "off", for_s=10)]))
+    assert np.abs(faulty["fan_rpm"] - clean["fan_rpm"]).max() < 60
+
+
 def test_offset_and_delay_change_what_is_read_and_not_what_is_true():
     keys = {"crop": {"moisture_pct": {0: 10, 100: 30}}, "machine": {"noise": False}}
     clean = run(**keys).trace

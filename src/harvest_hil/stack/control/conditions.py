@@ -46,7 +46,8 @@ class Conditions:
         speeds = self._speeds
         if obs.speed_kmh is None or not self._smooth:
             speeds.clear()
-        speeds.append(math.log(max(obs.speed_kmh or 0.0, 0.5)))
+        if obs.speed_kmh is not None:
+            speeds.append(math.log(max(obs.speed_kmh, 0.5)))
         known = len(speeds) == speeds.maxlen
         if known and flow is not None:
             # The smoothed flow follows a change of speed at once, when that reaches the tank.
