@@ -15,7 +15,6 @@ from harvest_hil import Scenario
 SOUND = """
 import math
 import random
-from dataclasses import replace
 
 
 def clip(value, low, high):
@@ -63,7 +62,7 @@ BUGS = {
         "if True:\n            self.moisture_pct += 0.1 * ((obs.moisture_pct or math.nan) -",
     ),
     "missing reading": ("if obs.pitch_deg is not None:", "if True:"),
-    "no rate limit": ("obs.toward(", "replace(obs.settings, "),
+    "no rate limit": ("return obs.toward(", "return self.start if self.blind else obs.toward("),
     "latched fault": (
         "self.blind = obs.impurity_pct is None",
         "self.blind = obs.impurity_pct is None or (self.blind and obs.t_s > 20)",

@@ -69,5 +69,5 @@ def falsify(
     def report(campaign: Campaign, whole: bool) -> tuple[list[str], int]:
         return report_hunt(campaign, hunt, whole)
 
-    totals = {"searching": budget, "shrinking": shrink_runs, "confirming": 4}
+    totals = {"searching": budget, "shrinking": shrink_runs, "confirming": 5}
     raise SystemExit(run_search(space, FILES, totals, work, report, **options))

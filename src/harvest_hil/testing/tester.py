@@ -127,7 +127,7 @@ def _still_shrinking() -> bool:
 def _name(controller: Any) -> str:
     """The class as a scenario file names it, so that a failure can be run again outside the test."""
     module = sys.modules.get(controller.__module__) if isinstance(controller, type) else None
-    if module is None or getattr(module, controller.__name__, None) is not controller:
+    if module is None or not any(each is controller for each in vars(module).values()):
         raise InputError(
             f"controller {controller!r} could not be named in a scenario file: "
             "give a class from the top level of a file, with its arguments as keywords"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -92,15 +93,16 @@ def pursue(campaign: Campaign, hunt: Hunt, shrink_runs: int, keep: Callable[[], 
         keep()
         return scenario
 
-    found = adopt(Case.of(point, result, index).scenario(space))
+    adopt(Case.of(point, result, index).scenario(space))
     if not shows_a_fault(result):
         hunt.shown = Done(result)  # Each further try of a run that hung would take minutes.
         return
     shrinker = Shrinker(space, point, result, index, lambda each: campaign.run(each, "shrinking").result)
-    shrunk = adopt(shrinker.shrink(shrink_runs).scenario(space))
+    stages = [case.scenario(space) for case in shrinker.shrink(shrink_runs)]
+    shrunk = adopt(stages[0])
     hunt.shrink_runs = shrinker.runs
     if campaign.camera != "pixels":
-        for scenario in (shrunk, found)[: 1 + (shrunk != found)]:
+        for scenario, _ in groupby(stages):
             done = campaign.run(scenario, "confirming", "pixels", "pixels")
             hunt.pixels = done.result
             if hunt.confirmed:
@@ -108,6 +110,8 @@ def pursue(campaign: Campaign, hunt: Hunt, shrink_runs: int, keep: Callable[[], 
                 break
     hunt.shown = hunt.shown or campaign.run(shrunk, "confirming", stem="counterexample")
     if changes := shrunk.envelope().oracle:
+        # Where the controller broke, the question is only whether the oracle gets through.
+        changes = {**changes, "require": []} if result.error else changes
         hunt.oracle = campaign.run(shrunk.with_values(changes), "confirming", stem="oracle").result
 
 

@@ -93,18 +93,22 @@ class Shrinker:
         self._tried: set[str] = set()
         self._budget = 0
 
-    def shrink(self, budget: int) -> Case:
-        """Fewest faults, then the shortest run, then values that are ordinary or at least round."""
-        self._budget = budget
+    def shrink(self, budget: int) -> list[Case]:
+        """Fewest faults, then the shortest run, then values that are ordinary or at least round.
+
+        Gives the simplest case, the one whose values had not yet moved, and the one that it began with.
+        """
+        self._budget, first = budget, self.case
         self._drop_faults()
         self._shorten()
+        trimmed = self.case
         self._reset([axis for axis in self._space.axes if self._matters(axis)])
         self._drop_faults()
         for axis in self._space.axes:
             if self._matters(axis):
                 self._round(axis)
         self._shorten()
-        return self.case
+        return [self.case, trimmed, first]
 
     def _drop_faults(self) -> None:
         whole = self._space.scenario(self.case.point)
