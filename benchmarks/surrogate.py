@@ -40,9 +40,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
 
-    print(
-        "mix                 pixels  surrogate  difference (standard error)   CV, pixels  surrogate  difference"
-    )
+    print(f"{'mix':20}pixels  surrogate  difference (standard error)   CV, pixels  surrogate  difference")
     for name, mix in MIXES.items() if options.frames else ():
         mean, error, cv = statistics("pixels", mix, options.frames)
         its_mean, _, its_cv = statistics("surrogate", mix, 50_000)

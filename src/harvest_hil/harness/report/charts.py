@@ -18,6 +18,7 @@ from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.trace import Trace
 
 MAX_POINTS = 1200
+COLOURS = ["#1f2933", "#1b74c4", "#d9820f", "#2a9461", "#8a4fbf", "#d45087", "#7a8791", "#17a2b8"]
 LIMIT = "#c0262d"
 STYLE = {
     "svg.fonttype": "none",
@@ -31,7 +32,7 @@ STYLE = {
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
-    "axes.prop_cycle": "cycler(color=['#1f2933', '#1b74c4', '#d9820f', '#2a9461', '#8a4fbf', '#d45087', '#7a8791', '#17a2b8'])",
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "grid.color": "#e6e8eb",
     "legend.frameon": False,
     "lines.linewidth": 1.2,

@@ -129,9 +129,9 @@ class HarvestProgram:
             self._cost,
             *(_bounds(estimate)),
             self._unseen_pct,
-            *map(readings.get, SENSED),
-            self._machine,
-            self._by_mass,
+            **{name: readings.get(name) for name in SENSED},
+            machine=self._machine,
+            impurity_by_mass=self._by_mass,
         )
         try:
             settings = self._controller.step(obs)
