@@ -73,7 +73,7 @@ def test_set_takes_a_key_out_of_the_sweep_and_whole_numbers_stay_whole(cli, writ
             [],
             "the run ends at 5 s",
         ),
-        (SCENARIO, ["--out", "."], "was not written by harvest-hil"),
+        (SCENARIO, ["--out", "."], "sweep.csv"),
     ],
 )
 def test_bad_input_is_refused_before_any_run(cli, write, text, words, message):
