@@ -89,6 +89,11 @@ def test_a_stopped_machine_proves_nothing_and_a_choked_one_is_not_excused():
     assert choked.metrics["cost_pct"] > choked.metrics["loss_pct"] > 5
 
 
+def test_properties_are_judged_from_python_too(write):
+    path = write("a.yaml", "duration_s: 5\nrequire: [{property: repeatable}]")
+    assert harvest_hil.run(path, "rules", camera="perfect").verdict == "pass"
+
+
 def test_a_dead_camera_does_not_pass_for_a_clean_tank():
     require = [{"signal": "measured_impurity_pct", "max": 2}]
     assert run(require=require, duration_s=15).verdict == "pass"

@@ -9,6 +9,7 @@ from typing import Any
 from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.runner import Outcome, Run
 from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.twins import judge_properties
 
 
 def run(
@@ -35,9 +36,10 @@ def run(
             raise InputError(f"cannot build controller {controller.__name__}: {describe(error)}") from error
     if controller is not None and not callable(getattr(controller, "step", None)):
         raise InputError(f"controller {controller!r} has no step(self, obs) method")
-    outcome = Run(
-        scenario.with_values(changes) if changes else scenario, bench, camera, controller
-    ).complete()
+    scenario = scenario.with_values(changes) if changes else scenario
+    outcome = Run(scenario, bench, camera, controller).complete()
+    if controller is None:  # A property's twin run builds the controller anew, from its name.
+        outcome = judge_properties(scenario, outcome)
     if outcome.result.cause == "input":
         raise InputError(outcome.result.error)
     if outcome.result.cause == "interrupt":

@@ -23,7 +23,7 @@ int harvest_param(const char *name, double value) {
 int harvest_step(const harvest_observation *obs, harvest_settings *out) {
     if (start_rpm == 0.0) start_rpm = obs->commanded.fan_rpm;
     if (!isnan(obs->moisture_pct)) moisture_pct += 0.1 * (obs->moisture_pct - moisture_pct);
-    if (!isnan(obs->impurity_pct)) trim_rpm = harvest_clip(trim_rpm + (obs->impurity_pct - target_pct), -80, 120);
+    if (!isnan(obs->impurity_pct)) trim_rpm = harvest_clip(trim_rpm + 3 * (obs->impurity_pct - target_pct), -80, 80);
     double damp_rpm = rpm_per_moisture_pct * (moisture_pct - 12);
     out->fan_rpm = HARVEST_TOWARD(obs, fan_rpm, start_rpm + damp_rpm + trim_rpm);
     return 0;

@@ -22,6 +22,6 @@ class MyController:
         if obs.moisture_pct is not None:
             self.moisture_pct += 0.1 * (obs.moisture_pct - self.moisture_pct)
         if obs.impurity_pct is not None:
-            self.trim_rpm = min(max(self.trim_rpm + (obs.impurity_pct - self.target_pct), -80), 120)
+            self.trim_rpm = min(max(self.trim_rpm + 3 * (obs.impurity_pct - self.target_pct), -80), 80)
         damp_rpm = self.rpm_per_moisture_pct * (self.moisture_pct - 12)
         return obs.toward(fan_rpm=self.start_rpm + damp_rpm + self.trim_rpm)

@@ -10,7 +10,7 @@ from typing import Any
 from junitparser import Error, Failure, JUnitXml, TestCase, TestSuite
 
 from harvest_hil.harness.report.html import render
-from harvest_hil.harness.report.junit import _text as xml_text
+from harvest_hil.harness.report.junit import xml_text
 from harvest_hil.harness.results import explain
 from harvest_hil.harness.search.campaign import Campaign
 from harvest_hil.harness.search.space import describe_point, spell
