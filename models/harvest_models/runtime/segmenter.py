@@ -75,7 +75,9 @@ def shrink(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Averages down to (width, height). OpenCV halves several times faster than it takes any other ratio."""
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2), interpolation=cv2.INTER_AREA)
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    # Within a factor of two, a linear blend misses no pixel.
+    near = image.shape[1] < 2 * size[0] and image.shape[0] < 2 * size[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR if near else cv2.INTER_AREA)
 
 
 def _best(planes: list[np.ndarray]) -> np.ndarray:

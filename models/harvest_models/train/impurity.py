@@ -22,7 +22,9 @@ from harvest_sim.imaging.exposure import Exposure, Mix
 from harvest_sim.imaging.grain import render
 from harvest_sim.imaging.grain.kinds import CLASSES, GRAIN, IMPURITY
 
-SIZE = (320, 256)
+TRAINING_SIZE = (320, 256)
+SIZE = (384, 320)
+"""Small frames put more particles in a crop. Run on larger ones, the same network draws finer edges."""
 CROP, BATCH = 160, 12
 PAPER_SPEC = Spec(CLASSES, mean=(0, 0, 0), std=(1, 1, 1), pixel_weight=0.0841)
 CLASS_WEIGHTS = (1.0, 1.0, 1.6)  # unweighted, doubtful pixels go to grain and a tenth of the impurity is lost
@@ -58,7 +60,7 @@ def fit_pixel_weight(segmenter: Segmenter, frames: int) -> float:
 
 
 def _batches(step: int) -> Iterator[Batch]:
-    return ((PAPER_SPEC.tensor(images), labels) for images, labels in crops(SIZE, CROP, BATCH, step))
+    return ((PAPER_SPEC.tensor(images), labels) for images, labels in crops(TRAINING_SIZE, CROP, BATCH, step))
 
 
 def main() -> None:
