@@ -35,3 +35,15 @@ def test_a_run_is_repeated_when_anything_that_it_rests_on_has_changed(tmp_path, 
 def test_two_campaigns_cannot_share_a_folder(tmp_path):
     with Journal(InProcess(), OutputFolder(tmp_path)), pytest.raises(InputError, match="another"):
         campaign(tmp_path, 1)
+
+
+def test_so_it_is_for_a_package_in_the_working_folder(tmp_path, write, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"barn/mod.py": CONTROLLER.replace("gains", "loft"), "loft.py": "import hay", "hay.py": ""}
+    for name, text in files.items():
+        write(name, text)
+    for name, text in files.items():
+        campaign(tmp_path / "out", 1, controller="barn.mod:Mine")
+        assert campaign(tmp_path / "out", 1, controller="barn.mod:Mine")[0] == 1
+        write(name, f"{text}\nP = 22")
+        assert campaign(tmp_path / "out", 1, controller="barn.mod:Mine")[0] == 0

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,12 +13,12 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.executor import Executor, Progress
-from harvest_hil.harness.inputs import input_files
+from harvest_hil.harness.inputs import _local_imports, input_files
 from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.outputs import OutputFolder
+from harvest_hil.stack.control.source_file import OUR_PACKAGES, holds_libraries, locate
 
 NAME = "unfinished.jsonl"
-PACKAGES = ("harvest_hil", "harvest_sim", "harvest_stubs", "harvest_models")
 
 
 class _Entry(BaseModel):
@@ -39,6 +37,7 @@ class Journal:
     def __init__(self, executor: Executor, out: OutputFolder) -> None:
         self.resumed = 0
         self._executor = executor
+        self._package_stamp = cache(_package_stamp)
         self._path = out.claim(NAME)
         self._lock = FileLock(out.root / ".harvest-hil.lock")
         try:
@@ -64,7 +63,7 @@ class Journal:
 
         def new_jobs() -> Iterator[tuple[int, Job]]:
             for index, job in jobs:
-                key = _key(job)
+                key = _key(job, self._package_stamp)
                 if key in self._offsets and all((folder / name).exists() for name in job.outputs):
                     known.append((index, self._offsets[key]))
                 else:
@@ -106,24 +105,25 @@ class Journal:
             yield index, _Entry.model_validate_json(self._file.readline()).done
 
 
-def _key(job: Job) -> str:
+def _key(job: Job, package_stamp: Callable[[str], str]) -> str:
     data = job.scenario.as_data()
-    module = str(data.get("controller", {}).get("name", "")).partition(":")[0].partition(".")[0]
-    code = [_package_stamp(name) for name in (*PACKAGES, module) if name.isidentifier()]
+    module = str(data.get("controller", {}).get("name", "")).rpartition(":")[0]
+    packages = (*OUR_PACKAGES, module.partition(".")[0])
+    code = [package_stamp(name) for name in packages if name.isidentifier()]
     files = [_stamp(file) for file in input_files(job.scenario)]
     parts = (data, job.bench, job.camera, job.outputs, job.illustrate, code, files)
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-@cache
 def _package_stamp(name: str) -> str:
-    spec = PathFinder.find_spec(name, sys.path)
-    folders = [Path(folder) for folder in spec.submodule_search_locations or ()] if spec else []
-    files = [file for folder in folders for file in folder.rglob("*") if "__pycache__" not in file.parts]
-    files += [Path(spec.origin)] if spec and spec.origin else []
-    return hashlib.sha256(
-        repr([_stamp(file) for file in sorted(files) if file.is_file()]).encode()
-    ).hexdigest()
+    """Of its files and, for the user's own, of the modules beside it that they import."""
+    places = locate(name)
+    found = [file for place in places for file in (place.rglob("*") if place.is_dir() else [place])]
+    files = [file for file in found if file.is_file() and "__pycache__" not in file.parts]
+    if places and name not in OUR_PACKAGES and not holds_libraries(root := places[0].parent):
+        for file in files:  # The list grows as it is read.
+            files += set(_local_imports(file, root)).difference(files)
+    return hashlib.sha256(repr([_stamp(file) for file in sorted(files)]).encode()).hexdigest()
 
 
 def _stamp(file: Path) -> tuple[int, int]:

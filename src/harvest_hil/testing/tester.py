@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -19,6 +18,7 @@ from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.scenario_file import COUNTEREXAMPLE, run_command
 from harvest_hil.harness.twins import judge_properties
 from harvest_hil.outputs import OutputFolder, new_folder
+from harvest_hil.stack.control.source_file import class_name, is_test
 
 Controller = type | str | Mapping[str, Any] | None
 
@@ -126,26 +126,22 @@ def _still_shrinking() -> bool:
 
 def _name(controller: Any) -> str:
     """The class as a scenario file names it, so that a failure can be run again outside the test."""
-    module = sys.modules.get(controller.__module__) if isinstance(controller, type) else None
-    if module is None or not any(each is controller for each in vars(module).values()):
+    if not (name := class_name(controller)):
         raise InputError(
             f"controller {controller!r} could not be named in a scenario file: "
             "give a class from the top level of a file, with its arguments as keywords"
         )
-    file = Path(inspect.getfile(controller))
+    module, _, attribute = name.partition(":")
+    file = Path(getattr(sys.modules[module], "__file__", None) or "")
     # A controller's file is run anew for each scenario, which would break a test's or a package's.
-    whole = not (_is_test(file) or file.suffix != ".py" or file.with_name("__init__.py").exists())
-    return f"{file if whole else controller.__module__}:{controller.__name__}"
+    whole = not (is_test(file) or file.suffix != ".py" or file.with_name("__init__.py").exists())
+    return f"{file}:{attribute}" if whole else name
 
 
 def _portable(scenario: Scenario) -> Scenario:
     """Only pytest can import a test's module by its name, so a controller in one is saved by its path."""
     where, _, attribute = str(look_up(scenario.as_data(), "controller.name")).rpartition(":")
     file = getattr(sys.modules.get(where), "__file__", None)
-    if file and _is_test(Path(file)):
+    if file and is_test(Path(file)):
         return scenario.with_values({"controller.name": f"{file}:{attribute}"})
     return scenario
-
-
-def _is_test(file: Path) -> bool:
-    return file.stem.startswith("test_") or file.stem.endswith("_test") or file.stem == "conftest"

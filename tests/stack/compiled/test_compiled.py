@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import fmpy
@@ -172,3 +173,10 @@ def test_an_fmu_that_does_not_fit_is_refused(pack, old, new, problem):
 def test_an_fmu_for_another_system_is_refused(pack):
     with pytest.raises(InputError, match="no binary for"):
         run(pack(platform="win32"))
+
+
+def test_the_c_example_built_as_it_says_does_not_hide_the_python_one(tmp_path):
+    shutil.copytree(STARTER, tmp_path, dirs_exist_ok=True)
+    command = re.search(r"cc .*", (STARTER / "my_controller.c").read_text())[0]
+    subprocess.run(command.split(), cwd=tmp_path, check=True)
+    assert PathFinder.find_spec("my_controller", [str(tmp_path)]).origin.endswith(".py")

@@ -1,7 +1,7 @@
 /* my_controller.py, in C. Try it with:
  *
- *   cc -O2 -shared -fPIC my_controller.c -o my_controller.so
- *   harvest-hil run scenarios/harvest --controller my_controller.so
+ *   cc -O2 -shared -fPIC my_controller.c -o libmy_controller.so
+ *   harvest-hil run scenarios/harvest --controller libmy_controller.so
  */
 #include <math.h>
 #include <string.h>

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 import traceback
-import types
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from harvest_hil.errors import InputError, describe
 from harvest_hil.stack.config import Section, resolve, unknown
 from harvest_hil.stack.control.foreign.hosted import Hosted
 from harvest_hil.stack.control.interface import Controller
-from harvest_hil.stack.control.source_file import run_file
+from harvest_hil.stack.control.source_file import import_anew, run_file
 
 BUILT_IN = {
     "fixed": "harvest_hil.stack.control.fixed:Fixed",
@@ -32,7 +30,7 @@ ORACLE = "oracle"
 
 class ControllerSpec(Section):
     name: str = DEFAULT
-    """Built in, `my.py:Class`, `package.module:Class`, `my.so` or `my.fmu`."""
+    """Built in, `my.py:Class`, `package.module:Class`, `libmy.so` or `my.fmu`."""
     params: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
     title: str | None = None
     """What reports call it."""
@@ -48,7 +46,8 @@ class ControllerSpec(Section):
         if name.lower().endswith(COMPILED):
             return str(resolve(name, info))
         if name.endswith((".c", ".cpp")):
-            raise ValueError(f"compile it first, as in: cc -shared -fPIC {name} -o {Path(name).stem}.so")
+            # Without the prefix, Python would import it in place of a module of the same name.
+            raise ValueError(f"compile it first, as in: cc -shared -fPIC {name} -o lib{Path(name).stem}.so")
         if name.endswith(".py"):
             raise ValueError(f"name the class too, as in {name}:MyController")
         where, _, attribute = name.rpartition(":")
@@ -78,7 +77,7 @@ class ControllerSpec(Section):
                 raise InputError(f"cannot load controller {self.label}: {error}") from None
         where, _, attribute = BUILT_IN.get(self.name, self.name).rpartition(":")
         try:
-            module = run_file(Path(where)) if where.endswith(".py") else _import(where)
+            module = run_file(Path(where)) if where.endswith(".py") else import_anew(where)
             controller = getattr(module, attribute)(**self.params)
         except (Exception, SystemExit) as error:
             raise InputError(f"cannot build controller {self.label}: {blame(error)}") from error
@@ -94,10 +93,3 @@ def blame(error: BaseException) -> str:
     theirs = [frame for frame in frames if not frame.filename.startswith((sys.prefix, sys.base_prefix))]
     place = f" ({Path(theirs[-1].filename).name}:{theirs[-1].lineno})" if theirs else ""
     return f"{type(error).__name__}: {describe(error)}{place}"
-
-
-def _import(name: str) -> types.ModuleType:
-    """Also from the working folder, as `python -m` would."""
-    if not name.startswith("harvest_hil.") and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return importlib.import_module(name)
