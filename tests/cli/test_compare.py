@@ -72,3 +72,17 @@ def test_the_command(cli, write):
     assert "<mine>" not in Path("out/report.html").read_text()
     assert cli("compare", "a.yaml", "--controllers", "fixed,fixed").exit_code == 2
     assert "did you mean 'rules'" in cli("compare", "a.yaml", "--controllers", "fixed,rulez").stderr
+
+
+@pytest.mark.parametrize("change", ["controller=rules", "controller.params.wait_s=5"])
+def test_a_controller_is_not_changed_with_set(cli, write, change):
+    quick = ("--controllers", "rules", "--seeds", 1, "--camera", "perfect", "--jobs", 0)
+    result = cli("compare", write("a.yaml", "duration_s: 5"), *quick, "--set", change)
+    (line,) = result.stderr.splitlines()
+    assert (result.exit_code, "from --controllers" in line) == (2, True)
+
+
+def test_progress_names_each_controller(cli, write):
+    quick = ("--controllers", "fixed,rules", "--seeds", 1, "--camera", "perfect", "--jobs", 0)
+    lines = cli("compare", write("a.yaml", "duration_s: 5"), *quick).stderr.splitlines()
+    assert lines == ["pass a (seed 0) with fixed", "pass a (seed 0) with rules"]

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harvest_hil.cli.search import load_one
 from harvest_hil.harness.executor import Processes
 from harvest_hil.harness.jobs import Variant, load_scenarios, make_jobs
 from harvest_hil.harness.suite import run_jobs
@@ -39,6 +41,11 @@ class Dies:
 class Hangs:
     def step(self, obs):
         time.sleep(600)
+class Fan:
+    def __init__(self, rpm):
+        self.rpm = rpm
+    def step(self, obs):
+        return obs.toward(fan_rpm=self.rpm)
 """
 
 
@@ -197,3 +204,25 @@ def test_init_writes_examples_that_load_and_keeps_what_was_edited(cli):
     assert cli("run", *example, *QUICK).exit_code == 0
     Path("x/my_controller.py").write_text("mine")
     assert (cli("init", "x").exit_code, Path("x/my_controller.py").read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("naming", [("--controller", "my.py:Fan"), ("--set", "controller=my.py:Fan")])
+def test_a_controller_named_on_the_command_line_takes_params(cli, write, naming):
+    write("my.py", CONTROLLERS)
+    assert (
+        cli("run", write("a.yaml", GOOD), *naming, "--set", "controller.params.rpm=1200", *QUICK).exit_code
+        == 0
+    )
+    assert Trace.read(Path("out", runs()[0]["trace"]))["commanded_fan_rpm"][-1] == 1200
+
+
+def test_and_so_it_does_in_a_search(write):
+    scenario = load_one(write("a.yaml", GOOD), "rules", None, ["controller.params.wait_s=5"])
+    assert (scenario.controller.name, scenario.controller.params) == ("rules", {"wait_s": 5})
+
+
+def test_the_link_fault_in_the_docs_works_as_shown(cli, write):
+    page = (Path(__file__).parents[2] / "docs/faults.md").read_text()
+    text, words = re.search(r"(# loose-cable.yaml.*?)```.*?harvest-hil (.*?)\n", page, re.DOTALL).groups()
+    write("loose-cable.yaml", text)
+    assert cli(*words.split(), "--jobs", 0).exit_code == 0

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from harvest_hil.cli.options import suite_options
+from harvest_hil.cli.options import parse_sets, suite_options
+from harvest_hil.errors import InputError
 
 
 @click.command(context_settings={"default_map": {"seeds": 5}})
@@ -25,5 +26,11 @@ def compare(controllers: str, perception: bool, **options: Any) -> None:
     from harvest_hil.harness.contenders import contenders
     from harvest_hil.harness.report.comparison import analyse_comparison
 
+    for key in parse_sets(options["sets"]):
+        if key.partition(".")[0] == "controller":
+            raise InputError(
+                f"--set {key}: compare takes each controller and its params from --controllers,"
+                " as in --controllers 'fixed,{name: rules, params: {wait_s: 5}}'"
+            )
     variants = contenders(controllers, options["camera"], perception)
     raise SystemExit(run_suite(variants=variants, analysts=[analyse_comparison], **options))

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from harvest_hil.cli.options import bench_file_option, key_option, provider_option, scenario_option
+from harvest_hil.cli.options import (
+    bench_file_option,
+    controller_option,
+    key_option,
+    load_harvest,
+    model_option,
+    provider_option,
+    scenario_option,
+)
 from harvest_hil.errors import InputError, RunError, account_for
 
 if TYPE_CHECKING:
@@ -24,8 +32,8 @@ say = partial(click.echo, err=True)
 @bench_file_option
 @click.option("--connect", metavar="HOST[:PORT]", help="Take part in the runs of `serve` there.")
 @key_option
-@click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
-@click.option("--model", metavar="FILE.onnx", help="In place of the shipped network.")
+@controller_option
+@model_option
 @provider_option
 @scenario_option
 @click.option(
@@ -58,7 +66,6 @@ def device(
         return
     if not bench:
         raise InputError("give --bench FILE to run alone, or --connect HOST to run for serve")
-    from harvest_hil.cli.options import load_harvest
     from harvest_hil.harness.harvest.alone import run_alone
 
     scenario = load_harvest(alone["scenario"], controller=controller, model=model)

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harvest_hil.cli.options import bench_file_option, load_harvest, provider_option, scenario_option
+from harvest_hil.cli.options import (
+    bench_file_option,
+    load_harvest,
+    model_option,
+    provider_option,
+    scenario_option,
+)
 from harvest_hil.errors import InputError, describe
 
 if TYPE_CHECKING:
@@ -21,7 +27,7 @@ if TYPE_CHECKING:
 @click.command()
 @bench_file_option
 @scenario_option
-@click.option("--model", metavar="FILE.onnx", help="In place of the shipped network.")
+@model_option
 @provider_option
 @click.option(
     "--save-profile",

@@ -35,6 +35,8 @@ scenario_option = click.option(
     metavar="FILE.yaml",
     help="Gives the machine's ranges, the starting settings, the controller and the limit on impurity.",
 )
+controller_option = click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
+model_option = click.option("--model", metavar="FILE.onnx", help="In place of the shipped network.")
 provider_option = click.option(
     "--provider",
     type=click.Choice(["cpu", "cuda", "tensorrt"]),
@@ -71,6 +73,15 @@ def parse_sets(assignments: Sequence[str]) -> dict[str, Any]:
     return changes
 
 
+def scenario_changes(controller: str | None, model: str | None, sets: Sequence[str]) -> dict[str, Any]:
+    """`--controller` and `--model`, and then each `--set`."""
+    named = {key: value for key, value in (("controller", controller), ("model", model)) if value}
+    changes = {**named, **parse_sets(sets)}
+    if isinstance(changes.get("controller"), str):
+        changes["controller"] = {"name": changes["controller"]}  # A map, so that its params can be set.
+    return changes
+
+
 def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The arguments of `harvest_hil.cli.suite.run_suite`."""
     options = [
@@ -82,7 +93,7 @@ def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
             default="pixels",
             help="Rendered frames through the network (the default), their statistics, or the truth.",
         ),
-        click.option("--model", metavar="FILE.onnx", help="In place of the shipped network."),
+        model_option,
         click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),
         click.option(
             "--seeds",

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from harvest_hil.cli.options import suite_options
+from harvest_hil.cli.options import controller_option, suite_options
 
 
 @click.command()
 @suite_options
-@click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
+@controller_option
 def run(controller: str | None, **options: Any) -> None:
     """Run scenario files, or folders of them."""
     from harvest_hil.cli.suite import run_suite

@@ -12,7 +12,7 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from harvest_hil.cli.options import parse_sets
+from harvest_hil.cli.options import scenario_changes
 from harvest_hil.cli.suite import close_journal, fit_surrogates
 from harvest_hil.errors import InputError, RunError
 from harvest_hil.harness.benches.choose import choose_bench
@@ -28,8 +28,7 @@ def load_one(path: Path, controller: str | None, model: str | None, sets: Sequen
     """A key given with --set is no longer varied."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; a search takes one scenario file")
-    named = {key: value for key, value in (("controller", controller), ("model", model)) if value}
-    changes, source = {**named, **parse_sets(sets)}, f"{path} with the options given"
+    changes, source = scenario_changes(controller, model, sets), f"{path} with the options given"
     scenario = Scenario.load(path).with_values(changes, source)
     if not scenario.vary:
         return scenario

@@ -16,7 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemaining
 from rich.table import Table
 from rich.text import Text
 
-from harvest_hil.cli.options import parse_sets
+from harvest_hil.cli.options import scenario_changes
 from harvest_hil.errors import InputError, describe
 from harvest_hil.harness.benches.choose import choose_bench
 from harvest_hil.harness.executor import Executor, open_executor
@@ -56,8 +56,7 @@ def run_suite(
 ) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = choose_bench(bench, peer)
-    named = {key: value for key, value in (("controller", controller), ("model", model)) if value}
-    loaded = load_scenarios(paths, {**named, **parse_sets(sets)})
+    loaded = load_scenarios(paths, scenario_changes(controller, model, sets))
     scenarios = [each for each in loaded if isinstance(each, Scenario)]
     unloaded = [
         Result(str(each[0]), None, "", bench, camera, "error", error=describe(each[1]), cause="input")
@@ -109,6 +108,7 @@ def close_journal(journal: Journal, folder: OutputFolder, whole: bool) -> None:
 def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Executor) -> list[Done]:
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}")
+    several = len({job.scenario.controller_label for job in jobs}) > 1
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(f"0/{len(jobs)} runs", total=sum(job.scenario.duration_s for job in jobs))
         reached_s: dict[int, float] = {}
@@ -121,8 +121,9 @@ def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Execu
         def finish(index: int, result: Result) -> None:
             advance(index, jobs[index].scenario.duration_s)
             bar.update(task, description=f"{next(finished)}/{len(jobs)} runs")
+            title = f"{result.title} with {result.controller}" if several else result.title
             problems = "; ".join(result.problems())
-            console.print(_verdict(result.verdict), Text(": ".join(filter(None, (result.title, problems)))))
+            console.print(_verdict(result.verdict), Text(": ".join(filter(None, (title, problems)))))
 
         return run_jobs(jobs, folder, executor, advance, finish)
 
