@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from harvest_hil.errors import InputError
-from harvest_hil.harness.baseline import Baseline
+from harvest_hil.harness.baseline import Baseline, differences
 from harvest_hil.harness.jobs import Job
 from harvest_hil.harness.report.html import Analysis, interval, render
 from harvest_hil.harness.results import Result, read_results
+
+NOTHING = "Nothing could be compared"
 
 
 class BaselineAnalyst:
@@ -18,15 +21,21 @@ class BaselineAnalyst:
         """Refuses, before anything has run, a baseline that could say nothing."""
         if out and path.resolve() == (out / "results.json").resolve():
             raise InputError(f"--out would replace the baseline {path}; choose another folder")
-        self._baseline = Baseline(read_results(path)[0])
-        scenarios = [job.scenario for job in jobs]
-        self._unpaired = sum(not self._baseline.match(s.name, s.seed, s.controller_label) for s in scenarios)
-        if jobs and self._unpaired == len(jobs):
-            raise InputError(f"{path} has no finished run with the scenario name and seed of any of these")
+        earlier = read_results(path)[0]
+        wanted = [(job.scenario.name, job.scenario.seed, job.scenario.controller_label) for job in jobs]
+        # A file that could not be loaded has no seed, and is no run.
+        had = [(run.scenario, run.seed, run.controller) for run in earlier if run.seed is not None]
+        _refuse_repeats(had, str(path))
+        _refuse_repeats(wanted, "this suite")
+        self._baseline = Baseline(earlier)
+        if jobs and not any(self._baseline.match(*names) for names in wanted):
+            raise InputError(
+                f"{NOTHING}: {path} has no finished run that pairs with any of these by scenario and seed"
+            )
 
     def __call__(self, jobs: Sequence[Job], results: Sequence[Result], folder: Path) -> Analysis:
         metric, heading = next(iter(jobs[0].scenario.COMPARED.items()))
-        changes = self._baseline.changes(results, metric)
+        pairs, changes = self._baseline.pairs(results, metric), self._baseline.changes(results, metric)
         failures = [
             f"{each.scenario} [{each.controller}]: "
             f"{metric} is up {interval(each.change_pct)} % on the baseline"
@@ -34,7 +43,21 @@ class BaselineAnalyst:
             if each.regression
         ]
         lines = [f"Regression: {text}" for text in failures] or ["No regression against the baseline."]
-        if self._unpaired:
-            lines.append(f"{self._unpaired} of {len(jobs)} runs have no partner in the baseline.")
-        html = render("baseline.html", changes=changes, heading=heading, unpaired=self._unpaired)
-        return Analysis("baseline", [asdict(each) for each in changes], html, lines, failures)
+        notes = differences(pairs)
+        if not pairs:
+            lines = failures = [f"{NOTHING}: no run has a {metric} both now and in the baseline."]
+        elif unpaired := len(jobs) - len(pairs):
+            notes.append(
+                f"{unpaired} of {len(jobs)} runs are left out, for want of a {metric} now or before."
+            )
+        html = render("baseline.html", changes=changes, heading=heading, notes=notes)
+        return Analysis("baseline", [asdict(each) for each in changes], html, [*lines, *notes], failures)
+
+
+def _refuse_repeats(runs: Sequence[tuple[str, int, str]], source: str) -> None:
+    for (scenario, seed, controller), count in Counter(runs).most_common(1):
+        if count > 1:
+            raise InputError(
+                f"--baseline: {source} has {count} runs of {scenario} (seed {seed}) with {controller},"
+                " so they cannot be paired; each needs its own scenario name, seed or controller title"
+            )
