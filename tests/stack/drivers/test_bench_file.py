@@ -2,10 +2,12 @@ import threading
 
 import pytest
 
+from harvest_hil import Scenario
 from harvest_hil.errors import InputError, RunError
 from harvest_hil.stack.drivers import bench as bench_module
 from harvest_hil.stack.drivers.bench import Bench, inspect_bench, open_drivers
 from harvest_hil.stack.drivers.linkage import Linkage
+from harvest_hil.stack.harvest.display import SHOWN
 from scripted_port import StepClock
 
 GOOD = """links:
@@ -65,6 +67,11 @@ def load(tmp_path):
         (", on_below: 256", "", ":10: .*linkage or on_below"),
         ("GroundSpeed.Speed", "GroundSped.Speed", ":11: .*did you mean 'GroundSpeed.Speed'"),
         ("reads: {speed_kmh: GroundSpeed.Speed}", "command: SpeedCommand.Speed", ":11: .*watchdog_s"),
+        (
+            "reads: {speed_kmh: GroundSpeed.Speed}",
+            "shows: {comanded_fan_rpm: Results.Fan}",
+            ":11: .*did you mean 'commanded_fan_rpm'",
+        ),
         ("can, port: stub", "can, port: x, interface: udp_multicast", ":5: .*whole network"),
         ("can, port: stub", "can, port: stub, dbc: none.dbc", ":5: .*no such file"),
         ("can, port: stub", "can, port: stub, dbc: bench.yaml", ":5: .*not a usable DBC"),
@@ -127,3 +134,9 @@ def test_added_drivers_all_close_though_one_hangs_and_one_raises(load, tmp_path,
     assert closed.is_set()
     assert "hangs did not close within" in caplog.text
     assert "raises did not close: division by zero" in caplog.text
+
+
+def test_a_display_may_show_just_what_the_stack_gives_it():
+    plan = Scenario.of(machine={"driven": True}).plan()
+    commands = (f"commanded_{spec.signal}" for spec in plan.devices.actuators.values())
+    assert set(SHOWN) == {*plan.signals, *commands}

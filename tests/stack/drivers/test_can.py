@@ -52,8 +52,9 @@ def test_a_request_for_process_data_is_not_taken_for_a_value():
 
 def test_the_display_sends_isobus_process_data():
     port = ScriptedPort()
-    shows = {"sieve": "Results.Sieve", "fan": "Results.Fan", "impurity": "Results.Impurity"}
-    driver_on(port, "can", shows=shows).show({"sieve": 14.2, "fan": 900, "impurity": 1, "other": 5})
+    sieve, fan, impurity = "commanded_sieve_mm", "commanded_fan_rpm", "measured_impurity_pct"
+    shows = {sieve: "Results.Sieve", fan: "Results.Fan", impurity: "Results.Impurity"}
+    driver_on(port, "can", shows=shows).show({sieve: 14.2, fan: 900, impurity: 1, "other": 5})
     data = [line[10:] for line in port.sent[-1].split()]
     assert data == [b"0300F2000E000000", b"0300FE00983A0000", b"0300640010270000"]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import pkgutil
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,6 +31,8 @@ BUILT_IN = {
     "can": "harvest_hil.stack.drivers.canbus.link:CanLink",
     "camera": "harvest_hil.stack.drivers.camera.link:CameraLink",
 }
+SHOWN = ("harvest_hil.stack.harvest.display:SHOWN",)
+"""Where each kind lists the signals that its stack can give a display."""
 MAX_LOAD = 0.8
 """The rest of a link's time is left for second tries."""
 CLOSE_S = 1.0
@@ -87,6 +90,10 @@ class Bench(Section):
                 link.check(self.devices_on(name))
             except Misplaced as error:
                 raise Misplaced(str(error), "devices", *error.where) from None
+        for name, device in self.devices.items():
+            for key in getattr(device, "shows", ()):
+                if key not in (signals := [each for kind in SHOWN for each in pkgutil.resolve_name(kind)]):
+                    raise Misplaced(unknown("signal", key, signals), "devices", name, "shows", key)
         return self
 
     def devices_on(self, link: str) -> dict[str, Any]:
