@@ -1,0 +1,175 @@
+"""What lies on a field: its straw, weeds and stones. Sizes and shares are assumed."""
+
+from __future__ import annotations
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from harvest_sim.field import pieces as p
+from harvest_sim.field.field import Field, heading, in_field
+from harvest_sim.field.load import MAT, Spread, even_points, loads, scale_for
+from harvest_sim.field.scatter import Kind, Layer
+
+# A in Gregory's law, cover = 1 - exp(-A m): the area that a kilogram of straw can cover (assumed).
+M2_PER_KG = {"maize": 4.0, "wheat": 5.4, "soy": 3.2, "sorghum": 3.5}
+
+_STRAW = {
+    "maize": (
+        Kind(p.STALK, p.STEM, 0.17, 0.24, 0.019, 0.015, 0.8),
+        Kind(p.LEAF, p.RAG, 0.22, 0.2, 0.026, 0.14, 0.7),
+        Kind(p.HUSK, p.FLAKE, 0.12, 0.12, 0.036, 0.1, 0.4),
+        Kind(p.COB, p.LUMP, 0.015, 0.1, 0.024),
+        Kind(p.STALK, p.STEM, 0.14, 0.12, 0.006, 0.04, 1.5),
+        Kind(p.LEAF, p.RAG, 0.17, 0.055, 0.011, 0.1, 0.8, 0.8),
+        Kind(p.HUSK, p.STEM, 0.04, 0.07, 0.0018, 0.15),
+        Kind(p.CHAFF, p.RAG, 0.08, 0.016, 0.004, 0.08, 0.6, 0.5),
+        Kind(p.STALK, p.STEM, 0.012, 0.08, 0.022, 0.0, 0.6, stands_m=0.14, row_m=0.7),
+    ),
+    "wheat": (
+        Kind(p.STALK, p.STEM, 0.3, 0.2, 0.0038, 0.015, 0.5),
+        Kind(p.STALK, p.STEM, 0.27, 0.08, 0.003, 0.015, 0.8),
+        Kind(p.LEAF, p.RAG, 0.14, 0.08, 0.005, 0.16, 0.8, 0.8),
+        Kind(p.HUSK, p.STEM, 0.05, 0.08, 0.0014, 0.08),
+        Kind(p.CHAFF, p.FLAKE, 0.12, 0.011, 0.0035, 0.05, 0.0, 0.5),
+        Kind(p.STALK, p.STEM, 0.06, 0.05, 0.0036, 0.0, 0.3, stands_m=0.07, row_m=0.19),
+    ),
+    "soy": (
+        Kind(p.STALK, p.STEM, 0.2, 0.2, 0.0058, 0.05, 0.8),
+        Kind(p.STALK, p.STEM, 0.28, 0.1, 0.0026, 0.09, 0.5),
+        Kind(p.HUSK, p.FLAKE, 0.22, 0.038, 0.008, 0.15, 0.0, 0.8),
+        Kind(p.LEAF, p.RAG, 0.1, 0.03, 0.012, 0.1, 0.3, 0.5),
+        Kind(p.CHAFF, p.RAG, 0.16, 0.013, 0.003, 0.08, 0.5, 0.5),
+        Kind(p.STALK, p.STEM, 0.01, 0.035, 0.007, 0.0, 0.5, stands_m=0.07, row_m=0.5),
+    ),
+    "sorghum": (
+        Kind(p.STALK, p.STEM, 0.2, 0.26, 0.014, 0.02, 0.9),
+        Kind(p.LEAF, p.RAG, 0.32, 0.22, 0.019, 0.2, 0.8),
+        Kind(p.STALK, p.STEM, 0.12, 0.12, 0.0045, 0.05, 1.2),
+        Kind(p.LEAF, p.RAG, 0.2, 0.06, 0.009, 0.14, 0.8, 0.8),
+        Kind(p.HUSK, p.STEM, 0.04, 0.08, 0.0018, 0.15),
+        Kind(p.CHAFF, p.FLAKE, 0.08, 0.011, 0.004, 0.05, 0.3, 0.5),
+        Kind(p.STALK, p.STEM, 0.02, 0.09, 0.016, 0.0, 0.6, stands_m=0.16, row_m=0.76),
+    ),
+}
+_WEEDS = (
+    Kind(p.GRASS, p.BLADE, 0.4, 0.075, 0.0045, 0.2, leaves=7),
+    Kind(p.BROADLEAF, p.OVAL, 0.45, 0.036, 0.017, 0.06, leaves=7),
+    Kind(p.BROADLEAF, p.OVAL, 0.15, 0.011, 0.0055, leaves=3),
+)
+_STONES = (
+    Kind(p.STONE, p.LUMP, 0.4, 0.04, 0.027, level=0.02),
+    Kind(p.STONE, p.LUMP, 0.6, 0.011, 0.008, level=0.02),
+)
+# Strengths of patches, clumps and windrows.
+_PATTERNS = {"even": (0.1, 0.25, 0.0), "patches": (0.6, 0.45, 0.1), "windrows": (0.25, 0.35, 0.85)}
+_VERGE_M = 1.2
+_SAMPLE = 4096
+
+
+def cover_of(crop: str, straw_kg_m2: np.ndarray | float) -> np.ndarray:
+    """Gregory's law: the share of the ground that this much straw covers."""
+    return 1 - np.exp(-M2_PER_KG[crop] * np.asarray(straw_kg_m2))
+
+
+@lru_cache(maxsize=4)
+def straw(field: Field) -> Layer:
+    rng = field.rng("straw")
+    kinds = _varied(_STRAW[field.crop], rng, field.straw_size, 0.5)
+    aligned = rng.uniform(0, 0.7) ** 2
+    kinds = tuple(kind._replace(aligned=aligned) for kind in kinds)
+    zones = [(*belt.box(field.size_m), 0.15) for belt in field.belts]
+    zones += [(*road.box(field.size_m), 0.0) for road in field.roads]
+    cover, pattern, grid = field.straw_pct / 100, field.pattern, np.ones((1, 1))
+    if field.straw_map is not None:
+        pattern, grid = "even", np.array(field.straw_map)
+        cover = float(cover_of(field.crop, grid).mean())
+    spread = _spread(field, rng, _PATTERNS[pattern], zones, 0.3)._replace(grid=grid)
+    return Layer(_scaled(spread, field, cover, MAT, _SAMPLE), kinds, mats=True)
+
+
+@lru_cache(maxsize=4)
+def weeds(field: Field) -> Layer:
+    rng = field.rng("weeds")
+    kinds = _varied(_WEEDS, rng, math.exp(rng.uniform(-0.5, 0.6)), 1.3)
+    roads = [road.box(field.size_m) for road in field.roads]
+    grass = rng.uniform(0.15, 1.2)
+    zones = [(*belt.box(field.size_m), grass) for belt in field.belts]
+    zones += [(*np.add(box, _VERGE_M * np.array([-1, -1, 1, 1])), grass) for box in roads]
+    zones += [(*box, 0.0) for box in roads]
+    spread = _spread(field, rng, (0.8, 0.6, 0.0), zones, 1.0)
+    return Layer(_scaled(spread, field, field.weeds_pct / 100, math.inf, _SAMPLE // 8), kinds)
+
+
+@lru_cache(maxsize=4)
+def stones(field: Field) -> Layer:
+    rng = field.rng("stones")
+    kinds = _varied(_STONES, rng, math.exp(rng.uniform(-0.5, 0.4)), 0.8)
+    spread = _spread(
+        field, rng, (0.3, 0.2, 0.0), [(*road.box(field.size_m), 0.0) for road in field.roads], 1.0
+    )
+    return Layer(spread._replace(scale=-math.log1p(-field.stones_pct / 100)), kinds)
+
+
+def straw_at(field: Field, x_m: np.ndarray | float, y_m: np.ndarray | float) -> np.ndarray:
+    """Whether straw lies on exact points, even under a weed or a tree."""
+    x, y = np.broadcast_arrays(np.asarray(x_m, float), np.asarray(y_m, float))
+    if not (np.isfinite(x) & np.isfinite(y)).all():
+        raise ValueError("positions must be finite")
+    return straw(field).covers(x.flatten(), y.flatten()).reshape(x.shape)
+
+
+@lru_cache(maxsize=16)
+def true_cover_pct(field: Field, points: int = 40_000) -> float:
+    """Straw's share of the field, counted on so many points: the default is good to 0.25 points (one sigma)."""
+    x, y = even_points(field.size_m, points)
+    inside = in_field(field, x, y)
+    if not inside.any():
+        raise ValueError("roads, buildings and machines leave nothing of the field")
+    return 100 * float(straw_at(field, x[inside], y[inside]).mean())
+
+
+def _varied(kinds: tuple[Kind, ...], rng: np.random.Generator, size: float, sigma: float) -> tuple[Kind, ...]:
+    """No two harvests leave the same mix."""
+    draws = np.exp(rng.normal(0, (sigma, 0.18, 0.13), (len(kinds), 3)))
+    shares = draws[:, 0] * [kind.share for kind in kinds]
+    return tuple(
+        kind._replace(
+            share=share, length_m=kind.length_m * size * long, width_m=kind.width_m * size**0.7 * wide
+        )
+        for kind, share, (_, long, wide) in zip(kinds, shares / shares.sum(), draws.tolist(), strict=True)
+    )
+
+
+def _spread(
+    field: Field,
+    rng: np.random.Generator,
+    strengths: tuple[float, float, float],
+    zones: list[tuple[float, ...]],
+    beyond: float,
+) -> Spread:
+    patches, clumps, windrows = (strengths * rng.uniform(0.75, 1.25, 3)).tolist()
+    return Spread(
+        int(rng.integers(2**62)),
+        1.0,
+        patches,
+        rng.uniform(3, 10),
+        clumps,
+        rng.uniform(0.35, 0.7),
+        windrows,
+        float(field.swath_m),
+        *heading(field.row_deg),
+        float(field.size_m[0]),
+        float(field.size_m[1]),
+        beyond,
+        np.ones((1, 1)),
+        np.array(zones, float).reshape(-1, 5),
+    )
+
+
+def _scaled(spread: Spread, field: Field, cover: float, mat: float, points: int) -> Spread:
+    x, y = even_points(field.size_m, points)
+    inside = in_field(field, x, y)
+    relative = loads(spread._replace(zones=spread.zones[:0]), x[inside], y[inside])
+    return spread._replace(scale=scale_for(cover, relative, mat))

@@ -1,0 +1,69 @@
+"""From light to a photo: exposure, white balance, a tone curve, blur and sharpening. All are assumed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numba import njit
+
+_LEVELS = 4096
+
+
+@dataclass(frozen=True)
+class Camera:
+    grey: float = 0.2
+    """The share of white that auto-exposure brings a photo's mean to."""
+    error_ev: float = 0.12
+    """Sigma of its error from shot to shot, in stops."""
+    warmth: float = 0.0
+    """Error of the white balance: the logarithm of red's gain, and of blue's loss."""
+    tint: float = 0.0
+    """The logarithm of green's gain."""
+    contrast: float = 1.1
+    saturation: float = 1.0
+    sharpen: float = 0.3
+
+
+def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Generator) -> np.ndarray:
+    """From linear 16-bit levels to bytes. `light` scales the exposure after the camera has chosen it."""
+    step = max(1, max(levels.shape) // 64)
+    sample = levels[::step, ::step, 1]
+    # The meter also protects highlights, which leaves a photo that is mostly in shadow dark.
+    bright = np.partition(sample.ravel(), int(0.97 * sample.size))[int(0.97 * sample.size)]
+    gain = min(camera.grey / (sample.mean() + 1), 1.25 / (bright + 1.0))
+    gain *= light * 2 ** rng.normal(0, camera.error_ev)
+    gains = gain * np.exp([-camera.warmth, camera.tint, camera.warmth])
+    mixing = camera.saturation * np.eye(3) + (1 - camera.saturation) * np.array([0.11, 0.59, 0.3])
+    exposure = np.arange(_LEVELS) * (2 / _LEVELS)
+    steep = 0.2 * (exposure / 0.2) ** camera.contrast
+    curve = 255 * (steep / (1 + steep**3) ** (1 / 3)) ** (1 / 2.2)
+    cv2.transform(levels, mixing * gains * (_LEVELS / 2), levels)
+    image = np.empty(levels.shape, np.uint8)
+    _look_up(levels.ravel(), curve.round().astype(np.uint8), image.ravel())
+    return image
+
+
+def sharpened(image: np.ndarray, camera: Camera) -> np.ndarray:
+    if camera.sharpen == 0:
+        return image
+    return cv2.addWeighted(
+        image, 1 + camera.sharpen, cv2.GaussianBlur(image, (5, 5), 0), -camera.sharpen, 0, image
+    )
+
+
+def smeared(image: np.ndarray, motion_px: float) -> np.ndarray:
+    """The camera moves towards the top of the photo. Parts of a pixel count."""
+    if motion_px <= 1:
+        return image
+    half = min(motion_px, len(image)) / 2
+    offsets = np.arange(-round(half), round(half) + 1)
+    weights = (half + 0.5 - abs(offsets)).clip(0, 1)
+    return cv2.sepFilter2D(image, -1, np.ones(1), weights / weights.sum())
+
+
+@njit(cache=True)
+def _look_up(levels: np.ndarray, curve: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(levels)):
+        out[i] = curve[min(levels[i], np.uint16(_LEVELS - 1))]

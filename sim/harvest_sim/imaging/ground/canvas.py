@@ -1,0 +1,192 @@
+"""A tile's surface before it is lit. It is painted from the top down, so that what is hidden costs little."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from harvest_sim.field import pieces as p
+from harvest_sim.imaging.ground.textures import SIZE, waves
+from harvest_sim.imaging.ground.view import Grid
+
+CLASSES = ("soil", "vegetation", "straw", "road", "building", "machine")
+SOIL, VEGETATION, STRAW, ROAD, BUILDING, MACHINE = range(6)
+
+# The planes after the classes' shares. FACING is the cosine to the sun, and OPEN the share that is not yet painted.
+BLUE, GREEN, RED, FACING, HEIGHT, OPEN = range(6, 12)
+# The columns of a table of materials, which `looks` explains.
+LABEL, BULGE, RIBS, RIB_M, BLOTCH, BLOTCH_M, CRUMPLE, SOILING, NODE_M, RELIEF = range(10)
+TONES = 64
+
+
+class Canvas:
+    def __init__(self, grid: Grid, sun: tuple[float, float, float]) -> None:
+        """`sun` is the way to it: right, down and up."""
+        self.grid, self.sun = grid, np.array(sun, np.float32)
+        self.planes = np.zeros((OPEN + 1, *grid.shape), np.float32)
+        self.planes[OPEN] = 1
+
+    def paint(
+        self, batches: list[np.ndarray], materials: np.ndarray, colours: np.ndarray, dirt: np.ndarray
+    ) -> None:
+        """Pieces, under all that is painted already. `colours` has each material's blue, green and red by tone."""
+        if not any(map(len, batches)):
+            return
+        pieces, grid = np.concatenate(batches), self.grid
+        order = np.argsort(pieces[:, p.ORDER].astype(np.uint8), kind="stable")
+        frame = np.array([grid.x_m, grid.y_m, grid.east, grid.north, 1 / grid.m_per_px])
+        _paint(self.planes, pieces, order, frame, self.sun, p.outlines(), materials, colours, dirt, _skin())
+
+    def wash(
+        self, label: int, share: np.ndarray, colour: np.ndarray, tone: np.ndarray, height_m: float
+    ) -> None:
+        """Level things too small to draw, which cover this share of each pixel. `tone` scales their colour."""
+        _wash(self.planes, label, share, colour, tone, self.sun[2], np.float32(height_m))
+
+
+@cache
+def _skin() -> np.ndarray:
+    """Ribs along the rows, blotches, and folds."""
+    return np.dstack([waves(10, 2.5, 14, 0.2, 14), waves(11, 3, 70, 0.45, 1.8), waves(12, 8, 60, 0.8, 2.5)])
+
+
+@njit(cache=True, fastmath=True)
+def _wash(
+    planes: np.ndarray,
+    label: int,
+    share: np.ndarray,
+    colour: np.ndarray,
+    tone: np.ndarray,
+    facing: float,
+    height_m: float,
+) -> None:
+    for y in range(len(share)):
+        taken = share[y] * planes[OPEN, y]
+        for plane, value in (
+            (label, np.float32(1)),
+            (OPEN, np.float32(-1)),
+            (FACING, facing),
+            (HEIGHT, height_m),
+        ):
+            row = planes[plane, y]
+            for x in range(len(row)):
+                row[x] += taken[x] * value
+        for channel in range(3):
+            row, value = planes[BLUE + channel, y], colour[channel]
+            for x in range(len(row)):
+                row[x] += taken[x] * tone[y, x] * value
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _paint(
+    planes: np.ndarray,
+    pieces: np.ndarray,
+    order: np.ndarray,
+    frame: np.ndarray,
+    sun: np.ndarray,
+    outlines: np.ndarray,
+    materials: np.ndarray,
+    colours: np.ndarray,
+    dirt: np.ndarray,
+    skin: np.ndarray,
+) -> None:
+    f, index = np.float32, np.uint32
+    zero, half, one = f(0), f(0.5), f(1)
+    rows, columns = planes.shape[1:]
+    east, north, per_m, m_per_px = f(frame[2]), f(frame[3]), f(frame[4]), f(1 / frame[4])
+    for i in order:
+        dx, dy = f(pieces[i, p.X] - frame[0]) * per_m, f(pieces[i, p.Y] - frame[1]) * per_m
+        cx, cy = dx * east + dy * north - half, dx * north - dy * east - half
+        c = pieces[i, p.EAST] * east + pieces[i, p.NORTH] * north
+        s = pieces[i, p.EAST] * north - pieces[i, p.NORTH] * east
+        shape = p.shape_of(pieces, i, per_m)
+        length, width, per_length, per_width, bend, wave, fray, outline = shape
+        long = length + fray + half
+        wide = width * max(outlines[outline, -1, 0], outlines[outline, -1, 1]) + half
+        wide += f(0.6) * abs(bend) + f(0.4) * abs(wave)
+        tall, broad = long * abs(s) + wide * abs(c), long * abs(c) + wide * abs(s)
+        if cy + tall < 0 or cy - tall > rows or cx + broad < 0 or cx - broad > columns:
+            continue
+
+        material, tone = int(pieces[i, p.MATERIAL]), pieces[i, p.TONE]
+        label, shade, luck = (
+            index(materials[material, LABEL]),
+            int(tone * f(TONES - 0.01)),
+            int(tone * f(1e6)),
+        )
+        blue, green, red = (
+            colours[material, shade, 0],
+            colours[material, shade, 1],
+            colours[material, shade, 2],
+        )
+        rise, roll, bulge = pieces[i, p.RISE], pieces[i, p.ROLL], materials[material, BULGE]
+        relief = materials[material, RELIEF]
+        z, z_per_px, crest = (
+            pieces[i, p.Z] * relief,
+            rise * m_per_px * relief,
+            half * bulge * pieces[i, p.WIDTH],
+        )
+        sun_u, sun_v, sun_z = sun[0] * c + sun[1] * s, sun[1] * c - sun[0] * s, sun[2]
+        # A piece that is thinner than a pixel shows only its mean.
+        plain = width < f(0.8)
+        facing = max(sun_z - rise * sun_u - roll * sun_v, zero) / math.sqrt(
+            one + rise * rise + roll * roll + f(0.3) * bulge * bulge
+        )
+        per_rib, per_blotch = m_per_px / materials[material, RIB_M], m_per_px / materials[material, BLOTCH_M]
+        ribs = materials[material, RIBS] * f(0.4 + (luck & 15) / 12) / max(per_rib, one)
+        blotch = materials[material, BLOTCH] * f(0.3 + (luck >> 4 & 15) / 11) / max(f(0.3) * per_blotch, one)
+        soiling = materials[material, SOILING] * f((luck >> 8 & 15) / 8) - one
+        crumple, per_node = materials[material, CRUMPLE], m_per_px / materials[material, NODE_M]
+        shift = f(4096 + (luck & 511))
+
+        per_c, per_s = one / (c if abs(c) > 1e-5 else f(1e-5)), one / (s if abs(s) > 1e-5 else f(1e-5))
+        long_x, wide_x = long * abs(per_c), wide * abs(per_s)
+        for row in range(max(math.ceil(cy - tall), 0), min(math.floor(cy + tall) + 1, rows)):
+            y, dy = index(row), f(row) - cy
+            on_u, on_v = cx - dy * s * per_c, cx + dy * c * per_s
+            first = max(max(on_u - long_x, on_v - wide_x) + f(0.999), zero)
+            last = min(min(on_u + long_x, on_v + wide_x) + one, f(columns))
+            for column in range(int(first), int(last)):
+                x = index(column)
+                open_ = planes[OPEN, y, x]
+                if open_ < f(0.002):
+                    continue
+                dx = f(column) - cx
+                u = dx * c + dy * s
+                share, v = p.overlap(u, dy * c - dx * s, shape, outlines)
+                if share <= zero:
+                    continue
+                share *= open_
+                b, g, r, lit, height = blue, green, red, facing, z + u * z_per_px
+                if not plain:
+                    side = min(max(v * per_width, -one), one)
+                    along, across = (
+                        index(u * per_rib + shift) & SIZE - 1,
+                        index(v * per_rib + shift) & SIZE - 1,
+                    )
+                    rib = skin[across, along, 0] * ribs
+                    along = index(u * per_blotch + shift) & SIZE - 1
+                    across = index(v * per_blotch + shift + shift) & SIZE - 1
+                    spot, fold = skin[across, along, 1], skin[across, along, 2] * crumple
+                    node = u * per_node + shift + tone
+                    node = max(one - abs(node - f(int(node)) - half) * f(28), zero)
+                    gain = max(one + rib + spot * blotch, f(0.25)) * (one - f(0.55) * node)
+                    mud = min(max(soiling - spot + f(0.5) * abs(u) * per_length, zero), f(0.85))
+                    b, g, r = b * gain * (one + f(0.4) * spot * blotch), g * gain, r * gain
+                    b, g, r = b + mud * (dirt[0] - b), g + mud * (dirt[1] - g), r + mud * (dirt[2] - r)
+                    slope_u = rise + half * fold - crumple * bulge * u * per_length
+                    slope_v = roll + fold + rib - bulge * side * (half + side * side)
+                    lit = max(sun_z - slope_u * sun_u - slope_v * sun_v, zero) / math.sqrt(
+                        one + slope_u * slope_u + slope_v * slope_v
+                    )
+                    height += crest * (one - side * side)
+                planes[OPEN, y, x] = open_ - share
+                planes[label, y, x] += share
+                planes[BLUE, y, x] += share * b
+                planes[GREEN, y, x] += share * g
+                planes[RED, y, x] += share * r
+                planes[FACING, y, x] += share * lit
+                planes[HEIGHT, y, x] += share * height

@@ -1,0 +1,146 @@
+"""From a shot to its photo, or straight to the truth about it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numba import njit
+
+from harvest_sim.field import Field, Sky
+from harvest_sim.imaging import optics
+from harvest_sim.imaging.ground.camera import Camera, develop, sharpened, smeared
+from harvest_sim.imaging.ground.canvas import CLASSES, STRAW, Canvas
+from harvest_sim.imaging.ground.layers import paint_field
+from harvest_sim.imaging.ground.light import MARGIN_PX, Light, shine
+from harvest_sim.imaging.ground.shadows import structure_shadow, tree_shadow
+from harvest_sim.imaging.ground.soil import label_ground, paint_ground, road_shares
+from harvest_sim.imaging.ground.view import Grid, View
+
+_TILE_PX = 384
+_TRUTH_PX = 256
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Equal shots render to equal bytes."""
+
+    field: Field
+    view: View
+    sky: Sky = Sky()
+    number: int = 0
+    """Which photo this is: it fixes the sensor's noise and the error of the exposure."""
+    motion_px: float = 0.0
+    """How far the ground moves down the photo during the exposure."""
+    defocus_px: float = 0.0
+    """Gaussian sigma."""
+    dust: float = 0.0
+    """0 is a clean lens and 1 one that is caked."""
+    light: float = 1.0
+    """Exposure over what the camera chose."""
+    shadows: bool = True
+    """False leaves out the shadows of trees, and nothing else."""
+    camera: Camera = Camera()
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Blur and dust change only the image."""
+
+    image: np.ndarray
+    """Bytes, BGR."""
+    mask: np.ndarray
+    """The class in CLASSES with the largest share of each pixel."""
+    straw: np.ndarray
+    """The share of each pixel that is straw, 0 to 255."""
+    shadow: np.ndarray
+    """The share of the sun that trees hide from each pixel, 0 to 255."""
+
+
+def render(shot: Shot) -> Photo:
+    grid = shot.view.grid
+    light = Light.of(shot.sky, grid, shot.view.height_m)
+    levels = np.empty((*grid.shape, 3), np.uint16)
+    labels = np.empty((3, *grid.shape), np.uint8)
+    for rows in _spans(grid.height):
+        for columns in _spans(grid.width):
+            part = grid.part(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+            _tile(shot, part, light, levels[rows, columns], labels[:, rows, columns])
+    rng = np.random.default_rng([shot.field.seed, shot.number, *b"shot"])
+    image = develop(levels, shot.camera, shot.light, rng)
+    del levels
+    image = optics.defocus(smeared(image, shot.motion_px), shot.defocus_px)
+    optics.sense(image, optics.window(shot.field.seed, shot.dust, 0, (grid.width, grid.height)), 1, rng)
+    return Photo(sharpened(image, shot.camera), *labels)
+
+
+def truth(shot: Shot, columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's share of each cell of the photo (rows, columns, classes), and the trees' shadow from 0 to 1."""
+    fine = shot.view.grid
+    shrink = max(1.0, min(max(fine.shape) / _TRUTH_PX, fine.width / columns / 2, fine.height / rows / 2))
+    width = round(fine.width / shrink)
+    shrink = fine.width / width
+    height = max(round(fine.height / shrink), 1)
+    grid = replace(
+        fine.part(0, (fine.height - height * shrink) / 2, width, height), m_per_px=fine.m_per_px * shrink
+    )
+    canvas = Canvas(grid, (0, 0, 1))
+    exposed = paint_field(canvas, shot.field, shot.view.height_m)
+    label_ground(canvas, road_shares(shot.field, grid))
+    planes = (*canvas.planes[: len(CLASSES)], _tree_shadow(shot, grid) * exposed.to_trees)
+    cells = [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_AREA).clip(0, 1) for plane in planes]
+    return np.stack(cells[:-1], -1), cells[-1]
+
+
+def _spans(size: int) -> list[slice]:
+    count = max(round(size / _TILE_PX), 1)
+    return [slice(size * i // count, size * (i + 1) // count) for i in range(count)]
+
+
+def _tile(shot: Shot, part: Grid, light: Light, levels: np.ndarray, labels: np.ndarray) -> None:
+    # What lies towards the sun casts its shadow into the tile.
+    dx, dy = (round(way * light.reach_px) for way in light.towards)
+    left, top = MARGIN_PX + max(-dx, 0), MARGIN_PX + max(-dy, 0)
+    grid = part.part(-left, -top, part.width + 2 * MARGIN_PX + abs(dx), part.height + 2 * MARGIN_PX + abs(dy))
+    field, canvas = shot.field, Canvas(grid, light.way)
+    exposed = paint_field(canvas, field, shot.view.height_m)
+    roads = road_shares(field, grid)
+    paint_ground(canvas, field, roads)
+    label_ground(canvas, roads)
+    shadow = _tree_shadow(shot, grid) * exposed.to_trees
+    sunlit = 1 - shadow
+    if field.buildings or field.machines:
+        step = grid.step_for(0.004, 4)
+        solid = structure_shadow(field, shot.sky.sun, grid.coarse(step))
+        if solid.any():
+            sunlit *= 1 - grid.refined(solid, step) * exposed.to_structures
+    shine(canvas, light, sunlit, left, top, levels)
+    found = np.empty(labels.shape, np.uint8)
+    _label(canvas.planes, shadow, left, top, found)
+    labels[:] = found
+
+
+def _tree_shadow(shot: Shot, grid: Grid) -> np.ndarray:
+    if not (shot.shadows and shot.field.belts and shot.sky.cloud < 1 and shot.sky.sun.elevation_deg > 0):
+        return np.zeros(grid.shape, np.float32)
+    step = grid.step_for(0.045, math.ceil(0.008 / grid.m_per_px) + 4)
+    return grid.refined(tree_shadow(shot.field, shot.sky.sun, grid.coarse(step)), step)
+
+
+@njit(cache=True, fastmath=True)
+def _label(planes: np.ndarray, shadow: np.ndarray, left: int, top: int, out: np.ndarray) -> None:
+    columns, full, half = out.shape[2], np.float32(255), np.float32(0.5)
+    most = np.empty(columns, np.float32)
+    for row in range(out.shape[1]):
+        mask, most[:] = out[0, row], -1
+        for label in range(len(CLASSES)):
+            share = planes[label, row + top, left:]
+            for x in range(columns):
+                mask[x] = np.uint8(label) if share[x] > most[x] else mask[x]
+                most[x] = max(most[x], share[x])
+        for plane, share in ((1, planes[STRAW, row + top, left:]), (2, shadow[row + top, left:])):
+            levels = out[plane, row]
+            for x in range(columns):
+                levels[x] = np.int32(share[x] * full + half)

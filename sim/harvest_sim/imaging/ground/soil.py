@@ -1,0 +1,209 @@
+"""The bare ground: soil as it was tilled, wetted and driven on, and roads. Its looks are assumed."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numba import njit
+
+from harvest_sim.field import Field, Road
+from harvest_sim.field.field import depth_m, heading
+from harvest_sim.imaging.ground import canvas as c
+from harvest_sim.imaging.ground.looks import linear
+from harvest_sim.imaging.ground.textures import Texture, blotches, clods, cracks, grain, lay
+from harvest_sim.imaging.ground.view import Grid
+
+# How high clods stand, the size of a texel of the largest, and the depth and spacing of furrows.
+_TILLAGE = {
+    "none": (0.3, 0.0012, 0.004, 0.38),
+    "harrowed": (0.7, 0.0017, 0.012, 0.22),
+    "ploughed": (0.95, 0.004, 0.04, 0.42),
+    "ridged": (0.65, 0.0017, 0.06, 0.65),
+}
+_ROAD_RGB = {"dirt": (172, 156, 134), "gravel": (158, 155, 150), "asphalt": (92, 93, 98)}
+_GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
+_WET = -0.8  # logarithm of how much darker water makes soil
+
+Coat = tuple[Texture, float, float, float, float]
+"""The arguments of `lay` that follow the grid."""
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    fine: tuple[Coat, ...]
+    broad: tuple[Coat, ...]
+    water: tuple[Coat, ...]
+    """Its relief says where water lies, and its tone where the soil has run together into a crust."""
+    crusting: float
+    tint: np.ndarray
+    """How blue, green and red change with tone."""
+
+
+@lru_cache(maxsize=4)
+def _recipe(field: Field) -> _Recipe:
+    rng = field.rng("soil")
+    draw = rng.uniform
+    stand, clod_m, _, _ = _TILLAGE[field.tillage]
+    stand, clod_m, crumb_m = stand * draw(0.4, 1.3), clod_m * draw(0.7, 1.4), draw(0.0004, 0.0008)
+    crack_m, sand_m = draw(0.0008, 0.002), draw(0.0003, 0.0006)
+    fine: list[Coat] = [
+        (grain, sand_m, draw(0, 7), sand_m * draw(0.2, 0.7), draw(0.05, 0.2)),
+        (clods, crumb_m, draw(0, 7), crumb_m * draw(0.15, 0.9), draw(0.0, 0.14)),
+        (clods, clod_m, draw(0, 7), clod_m * stand, draw(0.02, 0.16) * stand),
+        (grain, 0.005 * draw(0.8, 1.3), draw(0, 7), draw(0.0008, 0.002) * (0.5 + stand), draw(0.03, 0.1)),
+    ]
+    if field.cracks > 0:
+        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 1.2 * field.cracks))
+    broad: tuple[Coat, ...] = (
+        (blotches, draw(0.012, 0.025), draw(0, 7), 0.008 * stand, draw(0.03, 0.12)),
+        (blotches, draw(0.2, 0.4), draw(0, 7), 0.0, draw(0.04, 0.14)),
+    )
+    water: tuple[Coat, ...] = (
+        (blotches, draw(0.008, 0.02), draw(0, 7), 0.55, 0.8),
+        (blotches, draw(0.15, 0.4), draw(0, 7), 0.83, 0.6),
+    )
+    warmth = draw(-0.08, 0.12)
+    return _Recipe(
+        tuple(fine), broad, water, draw(-1.5, 0.8), np.array([1 - warmth, 1, 1 + warmth], np.float32)
+    )
+
+
+def road_shares(field: Field, grid: Grid) -> list[tuple[Road, np.ndarray]]:
+    """Each road in the picture, and its share of each pixel."""
+    found = []
+    x_m, y_m, radius_m = grid.circle
+    for road in field.roads:
+        box = road.box(field.size_m)
+        if depth_m(box, np.array(x_m), np.array(y_m)) > -radius_m:
+            depth = grid.refined(depth_m(box, *grid.coarse(2).centres()).astype(np.float32), 2)
+            found.append((road, (depth / grid.m_per_px + 0.5).clip(0, 1)))
+    return found
+
+
+def label_ground(canvas: c.Canvas, roads: list[tuple[Road, np.ndarray]]) -> None:
+    """What is still open is soil or road."""
+    planes = canvas.planes
+    planes[c.SOIL] += planes[c.OPEN]
+    if roads:
+        planes[c.ROAD] = planes[c.OPEN] * np.max([share for _, share in roads], 0)
+        planes[c.SOIL] -= planes[c.ROAD]
+
+
+def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndarray]]) -> None:
+    grid, recipe = canvas.grid, _recipe(field)
+    fine = _coats(grid, recipe.fine)
+    step = grid.step_for(0.012, 8)
+    height, tone, rough = (grid.refined(plane, step) for plane in _broad(field, recipe, grid.coarse(step)))
+    bumps = fine[0] * rough
+    tone += fine[1]
+    open_ = canvas.planes[c.OPEN].copy()
+    for road, share in roads:
+        road_tone, road_bumps = _road(field, road, grid, fine)
+        _ground(
+            canvas, open_ * share, linear(_ROAD_RGB[road.surface]), recipe, road_tone, road_bumps, 0 * height
+        )
+        open_ *= 1 - share
+    _ground(canvas, open_, linear(field.soil_rgb), recipe, tone, bumps, height)
+
+
+def _coats(grid: Grid, coats: tuple[Coat, ...]) -> np.ndarray:
+    out = np.zeros((2, *grid.shape), np.float32)
+    for coat in coats:
+        # Grains that are much finer than a pixel average out.
+        if grid.m_per_px < coat[1] * (6 if coat[0] is grain else 12 if coat[0] is clods else math.inf):
+            lay(out, grid, *coat)
+    return out
+
+
+def _broad(field: Field, recipe: _Recipe, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Height, tone, and the factor on fine relief."""
+    (height, tone), (damp, crust) = _coats(grid, recipe.broad), _coats(grid, recipe.water)
+    x, y = grid.centres()
+    east, north = heading(field.row_deg)
+    along, across = (x * east + y * north).astype(np.float32), (x * north - y * east).astype(np.float32)
+    _, _, depth, spacing = _TILLAGE[field.tillage]
+    furrow = np.cos((across + 0.015 * crust) * (2 * np.pi / spacing)) * float(spacing > 3 * grid.m_per_px)
+    rough = 1 - 0.75 * (crust + recipe.crusting).clip(0, 1)
+    relief = furrow * (0.5 * depth) * (1 + 0.25 * damp)
+    if field.tracks > 0:
+        # From the middle of the nearer tyre of each pass.
+        passes = across / field.swath_m
+        off = abs(abs(passes - np.floor(passes) - 0.5) * field.swath_m - _GAUGE_M / 2)
+        track = ((_TYRE_M / 2 - off) * 25).clip(0, 1) * (field.tracks * (1 + 0.3 * crust)).clip(0, 1)
+        lugs = np.cos((along + off) * (2 * np.pi / _LUG_M)).clip(-0.5, 0.5) * float(
+            3 * grid.m_per_px < _LUG_M
+        )
+        relief += track * (0.018 * lugs - 0.01 - relief)
+        rough *= 1 - 0.7 * track
+        tone += track * (0.12 + 0.2 * lugs)
+    # The logistic curve stands in for the normal one, whose quantile leaves this share wet.
+    level = math.log((field.wetness + 1e-4) / (1.0001 - field.wetness)) / 1.7
+    tone += _WET * (0.5 + 0.9 * (damp + level - 6 * relief)).clip(0, 1) + 0.15 * (1 - rough) + 3 * relief
+    return height + relief, tone, rough
+
+
+def _road(field: Field, road: Road, grid: Grid, fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Tone and relief."""
+    step = grid.step_for(0.04)
+    coarse, box = grid.coarse(step), road.box(field.size_m)
+    x, y = coarse.centres()
+    stain = _coats(coarse, _recipe(field).broad)[1]
+    off = abs(y - (box[1] + box[3]) / 2 if road.side in ("north", "south") else x - (box[0] + box[2]) / 2)
+    ruts = np.exp(-(((off + stain - _GAUGE_M / 2) / 0.35) ** 2))
+    tone = stain + field.rng("road").uniform(-0.4, 0.2) - 0.4 * field.wetness
+    if road.surface == "asphalt":
+        tone = 0.6 * tone + 0.1 * ruts + 1.5 * (abs(off - road.width_m / 2 + 0.3) < 0.06)
+    else:
+        tone = tone + 0.3 * ruts - 0.35 * np.exp((off + 2 * stain - road.width_m / 2) / 0.3).clip(0, 1)
+    grit, bumps = {"dirt": (0.6, 0.15), "gravel": (2.0, 0.5), "asphalt": (0.7, 0.04)}[road.surface]
+    return grid.refined(tone.astype(np.float32), step) + grit * fine[1], bumps * fine[0]
+
+
+def _ground(
+    canvas: c.Canvas,
+    share: np.ndarray,
+    colour: np.ndarray,
+    recipe: _Recipe,
+    tone: np.ndarray,
+    bumps: np.ndarray,
+    height: np.ndarray,
+) -> None:
+    whole, per_px = height + bumps, 0.5 / canvas.grid.m_per_px
+    right = cv2.Sobel(whole, -1, 1, 0, ksize=1, scale=per_px)
+    down = cv2.Sobel(whole, -1, 0, 1, ksize=1, scale=per_px)
+    _fill(canvas.planes, share, colour, recipe.tint, cv2.exp(tone), right, down, bumps, height, canvas.sun)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _fill(
+    planes: np.ndarray,
+    share: np.ndarray,
+    colour: np.ndarray,
+    tint: np.ndarray,
+    gain: np.ndarray,
+    right: np.ndarray,
+    down: np.ndarray,
+    bumps: np.ndarray,
+    height: np.ndarray,
+    sun: np.ndarray,
+) -> None:
+    one, sun_x, sun_y, sun_z = np.float32(1), sun[0], sun[1], sun[2]
+    for y in range(len(share)):
+        for channel in range(3):
+            row, base, lean = planes[c.BLUE + channel, y], colour[channel], tint[channel]
+            for x in range(len(row)):
+                row[x] += share[y, x] * base * (one + (gain[y, x] - one) * lean)
+        row = planes[c.FACING, y]
+        for x in range(len(row)):
+            a, b = right[y, x], down[y, x]
+            row[x] += (
+                share[y, x] * max(sun_z - a * sun_x - b * sun_y, np.float32(0)) / np.sqrt(one + a * a + b * b)
+            )
+        # Pieces follow the broad lie of the land, and rest on top of the clods.
+        row = planes[c.HEIGHT, y]
+        for x in range(len(row)):
+            row[x] += height[y, x] + share[y, x] * (bumps[y, x] - np.float32(0.003))

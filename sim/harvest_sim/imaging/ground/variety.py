@@ -1,0 +1,142 @@
+"""Random scenes from the whole range of everything, for training and for data sets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from harvest_sim.field import SOILS, Belt, Building, Field, Machine, Road, Sky, Sun
+from harvest_sim.field.field import CHOICES, heading
+from harvest_sim.imaging.ground.camera import Camera
+from harvest_sim.imaging.ground.photo import Shot
+from harvest_sim.imaging.ground.view import View
+
+_SIZE_M = (200.0, 200.0)
+_INWARD_DEG = {"south": 0, "west": 90, "north": 180, "east": 270}
+_CLOSE_M_PER_PX = 0.004
+
+
+def any_shot(rng: np.random.Generator, size_px: tuple[int, int], m_per_px: float | None = None) -> Shot:
+    """Without `m_per_px`, 60 % of shots are hand-held (0.4 to 3 mm a pixel), and the rest go up to 2 cm."""
+    if m_per_px is None:
+        m_per_px = _between(rng, *_pick(rng, [(0.0004, 0.003), (0.003, 0.008), (0.008, 0.02)], [6, 1.5, 2.5]))
+    height_m = (
+        max(m_per_px / View().m_per_px * View().height_m, 1.0) if m_per_px > 0.003 else rng.uniform(1, 2)
+    )
+    fov_deg = 2 * math.degrees(math.atan(m_per_px * size_px[0] / 2 / height_m))
+    sky = any_sky(rng)
+    (x_m, y_m), things = _surroundings(rng, sky.sun, m_per_px, max(size_px) * m_per_px)
+    return Shot(
+        any_field(rng, **things),
+        View(x_m, y_m, height_m, rng.uniform(0, 360), size_px, fov_deg),
+        sky,
+        int(rng.integers(2**31)),
+        motion_px=rng.uniform(1, 4) if rng.random() < 0.15 else 0.0,
+        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.8), rng.uniform(0.8, 1.8)], [4, 5, 1]),
+        dust=rng.uniform(0, 0.12) if rng.random() < 0.08 else 0.0,
+        camera=any_camera(rng),
+    )
+
+
+def any_sky(rng: np.random.Generator) -> Sky:
+    cloud = _pick(rng, [0.0, rng.random(), 1.0], [6, 2.5, 1.5])
+    return Sky(Sun(rng.uniform(10, 70), rng.uniform(0, 360)), cloud, rng.random() ** 2)
+
+
+def any_camera(rng: np.random.Generator) -> Camera:
+    return Camera(
+        grey=_between(rng, 0.13, 0.33),
+        error_ev=0.25,
+        warmth=rng.normal(0, 0.08),
+        tint=rng.normal(0, 0.025),
+        contrast=rng.uniform(0.85, 1.3),
+        saturation=rng.uniform(0.7, 1.25),
+        sharpen=rng.uniform(0, 0.9),
+    )
+
+
+def any_field(rng: np.random.Generator, **things: Any) -> Field:
+    """`things` are its belts, roads, buildings and machines."""
+    first, second = (np.array(SOILS[_pick(rng, list(SOILS), [2, 3, 3, 1, 1, 2])]) for _ in range(2))
+    soil = (first + rng.uniform(0, 0.5) * (second - first)) * np.exp(
+        rng.normal(0, 0.08) + rng.normal(0, 0.012, 3)
+    )
+    red, green, blue = soil.clip(0, 225).tolist()
+    return Field(
+        seed=int(rng.integers(2**31)),
+        size_m=_SIZE_M,
+        straw_pct=_pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.4, 1, 8, 0.6]),
+        crop=_pick(rng, CHOICES["crop"], [4, 3, 1.7, 1.3]),
+        pattern=_pick(rng, CHOICES["pattern"], [3, 5, 2]),
+        swath_m=rng.uniform(2.5, 8),
+        row_deg=rng.uniform(0, 180),
+        straw_size=_between(rng, 0.55, 1.5),
+        weathering=rng.random(),
+        soil=(red, green, blue),
+        wetness=_pick(rng, [0.0, rng.random(), 1.0], [5, 4, 1]),
+        tillage=_pick(rng, CHOICES["tillage"], [4, 3.5, 1.5, 1]),
+        cracks=rng.uniform(0.3, 1) if rng.random() < 0.25 else 0.0,
+        tracks=rng.random() if rng.random() < 0.4 else 0.0,
+        stones_pct=_between(rng, 0.1, 8) if rng.random() < 0.3 else 0.0,
+        weeds_pct=_between(rng, 0.2, 35) if rng.random() < 0.4 else 0.0,
+        **things,
+    )
+
+
+def _surroundings(
+    rng: np.random.Generator, sun: Sun, m_per_px: float, span_m: float
+) -> tuple[tuple[float, float], dict[str, Any]]:
+    """Where the camera is, and what stands near enough to be seen or to cast a shadow there."""
+    side: Any = max(
+        _INWARD_DEG, key=lambda name: -math.cos(math.radians(_INWARD_DEG[name] - sun.azimuth_deg))
+    )
+    inward, lean = complex(*heading(_INWARD_DEG[side])), complex(*sun.shadow_per_m)
+    close, wide = m_per_px < _CLOSE_M_PER_PX, span_m > 15
+    odds = [6, 2.5, 0, 0.15, 0.7, 0.7] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
+    scene = _pick(rng, ["open", "shadow", "crowns", "road", "building", "machine"], odds)
+    things: dict[str, Any] = {}
+    in_m = rng.uniform(20, 100)
+    if scene in ("shadow", "crowns"):
+        height_m = _between(rng, 3 if close else 6, 22)
+        leaf = _pick(rng, [0.0, rng.random(), 1.0], [3.5, 3, 3.5])
+        belt = Belt(side, height_m, leaf, int(rng.integers(1, 4)), rng.uniform(0.1, 0.3) * height_m)
+        things["belts"] = (belt,)
+        in_m = max((lean / inward).real * height_m * rng.uniform(0.2, 1) - belt.gap_m, 0.5)
+        if scene == "crowns":
+            in_m = rng.uniform(-0.5, 0.5) * span_m - belt.gap_m + rng.uniform(0, 0.15) * height_m
+    if scene == "road" or (wide and rng.random() < 0.4):
+        surface = _pick(rng, ["dirt", "gravel", "asphalt"], [2, 1, 1])
+        road = Road(
+            side, surface, rng.uniform(3, 7), -in_m - rng.uniform(-0.5, 0.5) * span_m - rng.uniform(0, 5)
+        )
+        things["roads"] = (road,)
+    here = complex(*_SIZE_M) / 2 + inward * complex(in_m - _SIZE_M[0] / 2, rng.uniform(-50, 50))
+    for name, kind in (("building", Building), ("machine", Machine)):
+        if scene == name or (wide and rng.random() < 0.3):
+            usual = kind(0, 0)
+            length, width, height = rng.uniform(0.7, 1.3, 3) * (usual.length_m, usual.width_m, usual.height_m)
+            turn_deg = rng.uniform(0, 360)
+            place = here + complex(*rng.uniform(-0.4, 0.4, 2)) * (span_m + width)
+            if close and rng.random() < 0.85:
+                # The edge of its shadow crosses the picture.
+                corner = complex(*heading(turn_deg)) * complex(length / 2, width / 2)
+                corner *= math.copysign(1, (corner / lean).real)
+                place = (
+                    here - 0.85 * lean * height - corner * (0.95 if kind is Building else rng.uniform(0, 0.4))
+                )
+                place += complex(*rng.uniform(-0.4, 0.4, 2)) * span_m
+            things[f"{name}s"] = (kind(place.real, place.imag, length, width, height, turn_deg),)
+    return (here.real, here.imag), things
+
+
+def _pick(rng: np.random.Generator, options: Sequence[Any], odds: Sequence[float]) -> Any:
+    steps = np.cumsum(odds)
+    return options[steps.searchsorted(rng.random() * steps[-1], "right")]
+
+
+def _between(rng: np.random.Generator, low: float, high: float) -> float:
+    """Evenly in the logarithm."""
+    return low * (high / low) ** rng.random()
