@@ -3,8 +3,8 @@ import math
 import pytest
 
 from harvest_hil.errors import InputError
-from harvest_hil.harness import tables
 from harvest_hil.harness.tables import read_table
+from harvest_models.data import tables
 
 KNOWN = ("fan_rpm", "loss_pct")
 

@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-PHOTO_ENDINGS = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm", ".avif", ".heic"}
+from harvest_models.data.orientation import upright_size
+
+MAX_LABELLED_PIXELS = 80_000_000
+PHOTO_ENDINGS = {
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".ppm",
+    ".pgm",
+    ".avif",
+    ".heic",
+}
 VIDEO_ENDINGS = {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mjpeg", ".mjpg", ".mpg", ".wmv"}
 _COUNTED_ENDINGS = {".mp4", ".mov", ".m4v", ".avi"}  # the others only estimate how many frames they hold
 _NOT_PHOTOS = {"masks", "overlays", "__macosx"}
@@ -38,16 +57,61 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_ENDINGS
 
 
-def read_photo(path: Path) -> np.ndarray:
-    """BGR bytes, as a viewer shows the file: turned upright, with transparent parts black."""
+@dataclass(frozen=True)
+class Frame:
+    """How a photo's pixels are stored."""
+
+    stored_size: tuple[int, int]
+    orientation: int
+    """As in EXIF: 1 is upright."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height, upright."""
+        return upright_size(self.stored_size, self.orientation)
+
+
+@contextmanager
+def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Whatever is wrong with it is a ValueError that names `path`. `content` stands in for the file."""
     try:
-        with Image.open(path) as opened:
-            ImageOps.exif_transpose(opened, in_place=True)
-            return cv2.cvtColor(np.asarray(_to_rgb(opened)), cv2.COLOR_RGB2BGR)
+        with Image.open(path if content is None else io.BytesIO(content)) as opened:
+            yield opened
     except UnidentifiedImageError:
         raise ValueError(f"{path}: not an image in a format that can be read, such as JPEG or PNG") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_photo(path: Path, content: bytes | None = None, *, draft: bool = False) -> np.ndarray:
+    """BGR bytes, as a viewer shows the file: turned upright, with transparent parts black.
+
+    With `draft`, a JPEG comes quickly and at down to an eighth of its size.
+    """
+    with open_image(path, content) as opened:
+        if draft:
+            opened.draft(None, (64, 64))
+        ImageOps.exif_transpose(opened, in_place=True)
+        return cv2.cvtColor(np.asarray(_to_rgb(opened)), cv2.COLOR_RGB2BGR)
+
+
+def inspect_photo(path: Path, content: bytes | None = None) -> Frame:
+    """Decodes it as cheaply as it can, so as to fail now where `read_photo` would fail later."""
+    with open_image(path, content) as opened:
+        size = opened.size
+        check_pixels(size)
+        is_draft = opened.draft(None, (1, 1))
+        _to_rgb(opened).load()
+        # Pillow turns a TIFF as it loads it, and then drops the tag.
+        orientation = opened.getexif().get(ExifTags.Base.Orientation)
+        return Frame(size if is_draft else opened.size, orientation if orientation in range(1, 9) else 1)
+
+
+def check_pixels(size: tuple[int, ...]) -> None:
+    if size[0] * size[1] > MAX_LABELLED_PIXELS:
+        raise ValueError(
+            f"{size[0]} x {size[1]} is over {MAX_LABELLED_PIXELS // 10**6} megapixels: cut it into tiles"
+        )
 
 
 def _to_rgb(photo: Image.Image) -> Image.Image:

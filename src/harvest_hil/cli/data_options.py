@@ -1,0 +1,43 @@
+"""The options of the commands that read a labelled data set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from harvest_hil.errors import InputError
+
+
+def _parse_mapping(
+    _context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.rpartition("="))
+        if not (old and new):
+            raise InputError(f"--map {pair}: should be OLD=NEW")
+        if mapping.setdefault(old, new) != new:
+            raise InputError(f"--map {pair}: {old} is already mapped to {mapping[old]}")
+    return mapping
+
+
+def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The arguments `mapping` and `group_by` of `harvest_models.data.reading.read_dataset`."""
+    mapping = click.option(
+        "--map",
+        "mapping",
+        metavar="OLD=NEW",
+        multiple=True,
+        callback=_parse_mapping,
+        help="Read the set's label OLD (a name, an id or a colour such as '#ff0000') as the class NEW, "
+        "or as ignore or unlabelled. May repeat.",
+    )
+    group_by = click.option(
+        "--group-by",
+        metavar="COLUMN|REGEX",
+        help="Which photos belong together: a column of groups.csv (default: group), folder, "
+        "or a regular expression on the file name, such as '^\\d{8}'.",
+    )
+    return mapping(group_by(command))
