@@ -118,11 +118,7 @@ class _Key:
         self._legend, self._classes = legend, classes
         self._coloured = {file.parent for file, found in surveys.items() if found.kind == "colour"}
         self._first_colour: dict[int, tuple[str | None, Path]] = {}
-        self._ids = {n for found in surveys.values() for n in self._numbers(found).values()} - {
-            TRANSPARENT,
-            -1,
-        }
-        marks = self._ids - {0}
+        marks = {n for pair in surveys.items() for n in self._numbers(*pair).values()} - {0, -1}
         self._binary = len(marks) == 1 and marks <= {1, *_WHITE}
         self._shades = any(n >= _DARKEST_SHADE and not (legend and legend.by_id(n)) for n in marks - _WHITE)
 
