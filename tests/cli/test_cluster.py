@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harvest_hil.harness import cluster
-from harvest_models.runtime.segmenter import IMPURITY_MODEL
+from harvest_models.runtime.tasks import IMPURITY
 
 CONTROLLERS = """
 import os, signal
@@ -71,7 +71,7 @@ def test_files_reach_the_workers_results_are_the_same_and_failures_cost_one_run(
 ):
     write("s/mine.py", CONTROLLERS)
     write("s/cluster_gains.py", "FAN_RPM = 1234")
-    shutil.copy(IMPURITY_MODEL, "s/mine.onnx")
+    shutil.copy(IMPURITY.model, "s/mine.onnx")
     mine = f"{{name: 'mine.py:Mine', params: {{home: '{tmp_path}'}}}}"
     write("s/a.yaml", f"duration_s: 12\nmodel: mine.onnx\ncontroller: {mine}")
     assert cli("run", "s/a.yaml", "--out", "here").exit_code == 0

@@ -8,7 +8,7 @@ from harvest_hil import Scenario
 from harvest_hil.harness.harvest.optics import choose_optics
 from harvest_hil.harness.harvest.surrogate import fitting, store
 from harvest_hil.harness.harvest.surrogate.model import odds
-from harvest_models.runtime.segmenter import IMPURITY_MODEL
+from harvest_models.runtime.tasks import IMPURITY
 from harvest_sim.imaging.exposure import Exposure, Mix
 from harvest_sim.imaging.grain import visible_px
 
@@ -22,7 +22,7 @@ def see(camera, *exposures, model=None):
 
 
 def test_the_shipped_fit_is_of_the_shipped_model():
-    assert store.load_fit(None).network.model_sha256 == store.digest(IMPURITY_MODEL)
+    assert store.load_fit(None).network.model_sha256 == store.digest(IMPURITY.model)
 
 
 def test_the_shipped_fit_is_of_todays_renderer():
@@ -53,7 +53,7 @@ def test_a_users_model_is_fitted_once(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(store, "USER_FRAMES", 40)
     monkeypatch.setattr(fitting, "SPOILED", {"light": (0, 1)})
     model = tmp_path / "mine.onnx"
-    shutil.copy(IMPURITY_MODEL, model)
+    shutil.copy(IMPURITY.model, model)
     exposures = [replace(USUAL, sample=i) for i in range(300)]
     mine, again, shipped = (
         np.mean([seen.impurity_pct or 0 for seen in see("surrogate", *exposures, model=m)])

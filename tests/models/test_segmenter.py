@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from harvest_models.data.scores import IGNORE, Confusion
-from harvest_models.runtime.segmenter import IMPURITY_MODEL, Segmenter
+from harvest_models.runtime.segmenter import Segmenter
 from harvest_models.runtime.session import onnxruntime
+from harvest_models.runtime.tasks import IMPURITY
 from harvest_sim.imaging.exposure import Exposure, Mix
 from harvest_sim.imaging.grain import render
 
@@ -43,15 +44,15 @@ def test_counts_agree_with_the_mask(segmenter, frames):
 
 
 def test_the_shipped_file_suits_an_old_jetson(segmenter):
-    model = pytest.importorskip("onnx").load(IMPURITY_MODEL)
+    model = pytest.importorskip("onnx").load(IMPURITY.model)
     assert (model.ir_version, model.opset_import[0].version) == (7, 13)
-    assert IMPURITY_MODEL.stat().st_size < 5e6
+    assert IMPURITY.model.stat().st_size < 5e6
     assert segmenter.classes == ("background", "grain", "impurity")
     assert segmenter.pixel_weight == pytest.approx(0.0841, rel=0.25)
 
 
 @pytest.mark.parametrize(
-    "content", [None, b"", b"not a model", IMPURITY_MODEL.read_bytes()[:5000]], ids=range(4)
+    "content", [None, b"", b"not a model", IMPURITY.model.read_bytes()[:5000]], ids=range(4)
 )
 def test_a_bad_file_is_one_line(tmp_path, capfd, content):
     path = tmp_path / "bad.onnx"
@@ -74,7 +75,7 @@ def test_a_bad_file_is_one_line(tmp_path, capfd, content):
 )
 def test_bad_metadata_is_named(tmp_path, key, value, cause):
     onnx = pytest.importorskip("onnx")
-    model = onnx.load(IMPURITY_MODEL)
+    model = onnx.load(IMPURITY.model)
     metadata = {entry.key: entry.value for entry in model.metadata_props} | {key: value}
     onnx.helper.set_model_props(model, {name: text for name, text in metadata.items() if text})
     onnx.save(model, tmp_path / "m.onnx")
@@ -90,7 +91,7 @@ def test_a_missing_provider_is_an_error_and_not_the_cpu(monkeypatch, provider):
 
 
 def test_a_provider_that_quietly_fails_to_start_is_an_error(monkeypatch):
-    on_cpu = onnxruntime.InferenceSession(str(IMPURITY_MODEL), providers=["CPUExecutionProvider"])
+    on_cpu = onnxruntime.InferenceSession(str(IMPURITY.model), providers=["CPUExecutionProvider"])
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])
     monkeypatch.setattr(onnxruntime, "InferenceSession", lambda *_, **__: on_cpu)
     with pytest.raises(ValueError, match="did not start"):

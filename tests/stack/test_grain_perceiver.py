@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from harvest_hil.errors import InputError
 from harvest_hil.stack.perception.grain import GrainPerceiver
 from harvest_hil.stack.perception.overlay import overlay
 from harvest_hil.stack.perception.pool import pool
@@ -62,13 +61,6 @@ def test_the_pooled_reading_follows_the_stream(segmenter, true_pct, within):
 @pytest.mark.parametrize("shape", [(1, 1, 3), (300, 2, 3), (480, 640, 3)])
 def test_a_blank_picture_is_rejected(segmenter, level, shape):
     assert not GrainPerceiver(segmenter)(np.full(shape, level, np.uint8)).accepted
-
-
-def test_a_model_for_another_task_is_refused():
-    other = Segmenter()
-    other.classes = ("soil", "vegetation", "straw")
-    with pytest.raises(InputError, match="needs the classes grain and impurity"):
-        GrainPerceiver(other)
 
 
 def test_the_overlay_marks_impurity_and_leaves_grain_and_the_photo_alone():

@@ -7,68 +7,81 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from harvest_models.runtime.session import first_line, open_session
-from harvest_models.runtime.spec import Spec
-
-IMPURITY_MODEL = Path(__file__).with_name("weights") / "impurity.onnx"
+from harvest_models.runtime.network import Network
+from harvest_models.runtime.segmentation import Segmentation, best
+from harvest_models.runtime.tasks import IMPURITY, Task
+from harvest_models.runtime.tiling import tiled_scores
 
 
 class Segmenter:
-    """Images are BGR bytes of any size. `path` is an ONNX file with a `Spec`; None is the impurity model."""
+    """Images are BGR bytes of any size. `path` is a model or its description; None is the shipped one."""
 
-    def __init__(self, path: Path | None = None, provider: str = "cpu", threads: int = 1) -> None:
-        self.path = Path(path or IMPURITY_MODEL)
-        self._session = open_session(self.path, provider, threads)
-        try:
-            self._spec = Spec.from_metadata(self._session.get_modelmeta().custom_metadata_map)
-            self._input, self.input_size = self._only_input()
-            self._try_once()
-        except ValueError as error:
-            raise ValueError(f"{self.path}: not a usable segmentation model: {error}") from None
-        self.classes = self._spec.classes
-        self.pixel_weight = self._spec.pixel_weight
+    def __init__(
+        self, path: Path | None = None, provider: str = "cpu", threads: int = 1, task: Task = IMPURITY
+    ) -> None:
+        self.path = Path(path or task.model)
+        # Tiles side by side use several cores better than one tile at a time does.
+        self._tile_threads = threads if task.fit == "tile" else 1
+        self._network = Network(self.path, provider, threads // self._tile_threads)
+        self.spec, self.input_size = self._network.spec, self._network.size
+        self._tiled = (self.spec.fit or task.fit) == "tile"
+        names = [_ours(name, task) for name in self.spec.classes]
+        if not set(task.needed) <= set(names):
+            raise ValueError(
+                f"{self.path}: the model needs the classes {' and '.join(task.needed)}, "
+                f"but has {', '.join(names)}"
+            )
+        self.classes = tuple(dict.fromkeys([*task.classes, *names]))
+        """Masks count through these, whatever the network's own order."""
+        self.known = frozenset(names)
+        self.pixel_weight = self.spec.pixel_weight
+        self.trained_on = frozenset(self.spec.trained_on)
+        self._ids = np.zeros(256, np.uint8)
+        self._ids[: len(names)] = [self.classes.index(name) for name in names]
+
+    def read(self, image: np.ndarray) -> Segmentation:
+        return self._read_tiles(image) if self._tiled else self._read_resized(image)
 
     def class_px(self, image: np.ndarray) -> np.ndarray:
         """How many of the photo's pixels each class has, without making a mask of the photo's size."""
-        labels = _best(self._scores(image))
-        counts = np.bincount(labels.ravel(), minlength=len(self.classes))
-        return counts * (image.shape[0] * image.shape[1] / labels.size)
+        return self.read(image).shares(1, 1)[0, 0].astype(float) * (image.shape[0] * image.shape[1])
 
     def segment(self, image: np.ndarray) -> np.ndarray:
         """The class of each pixel, as bytes at the photo's size."""
-        size = image.shape[1], image.shape[0]
-        return _best([cv2.resize(plane, size) for plane in self._scores(image)])
+        return self.read(image).mask
 
-    def _scores(self, image: np.ndarray) -> list[np.ndarray]:
-        width, height = self.input_size
-        # An upright photo is laid on its side, so that it is not squashed.
-        turned = (image.shape[0] - image.shape[1]) * (height - width) < 0
-        small = (
-            shrink(image, (height, width)).transpose(1, 0, 2) if turned else shrink(image, (width, height))
-        )
-        scores = self._session.run(None, {self._input: self._spec.tensor(small[None])})[0][0]
-        return [plane.T if turned else plane for plane in scores]
+    def _read_resized(self, image: np.ndarray) -> Segmentation:
+        size = upright_size(image, self.input_size)
+        small = shrink(image, size)
+        if size == self.input_size:
+            planes = self._network(small)
+        else:
+            planes = self._network(small.transpose(1, 0, 2)).transpose(0, 2, 1)
+        scores = planes[: len(self.spec.classes)]
 
-    def _only_input(self) -> tuple[str, tuple[int, int]]:
-        inputs = self._session.get_inputs()
-        shape = inputs[0].shape if len(inputs) == 1 else []
-        if len(shape) != 4 or shape[1] != 3 or not all(isinstance(side, int) for side in shape[2:]):
-            raise ValueError("it needs one input, of shape 1 x 3 x height x width with a fixed size")
-        return inputs[0].name, (shape[3], shape[2])
+        def enlarge() -> np.ndarray:
+            return best([cv2.resize(plane, image.shape[1::-1]) for plane in scores], self._ids)
 
-    def _try_once(self) -> None:
-        """Also warms the provider up, so that the first real frame is not late."""
-        blank = np.zeros((1, *self.input_size[::-1], 3), np.uint8)
-        try:
-            scores = np.asarray(self._session.run(None, {self._input: self._spec.tensor(blank)})[0])
-        except Exception as error:  # onnxruntime's errors share no base class
-            raise ValueError(first_line(error)) from None
-        if scores.ndim != 4 or scores.shape[1] != len(self._spec.classes) or scores.dtype != np.float32:
-            raise ValueError(
-                f"its output must be a plane of floats for each of {len(self._spec.classes)} classes"
-            )
-        if not np.isfinite(scores).all():
-            raise ValueError("its output is not finite")
+        return Segmentation(len(self.classes), best(scores, self._ids), enlarge, self._thin(planes[-1]))
+
+    def _read_tiles(self, image: np.ndarray) -> Segmentation:
+        labels, thin = np.empty(image.shape[:2], np.uint8), np.empty(image.shape[:2], np.float32)
+        network = self._network
+        for region, planes in tiled_scores(image, network, network.size, network.fixed, self._tile_threads):
+            labels[region] = best(planes[: len(self.spec.classes)], self._ids)
+            if self.spec.thin_class:
+                thin[region] = planes[-1]
+        return Segmentation(len(self.classes), labels, thin=self._thin(thin))
+
+    def _thin(self, plane: np.ndarray) -> tuple[int, np.ndarray] | None:
+        name = self.spec.thin_class
+        return (int(self._ids[self.spec.classes.index(name)]), plane) if name else None
+
+
+def upright_size(image: np.ndarray, size: tuple[int, int]) -> tuple[int, int]:
+    """`size`, turned where the photo stands the other way up, so that the photo is not squashed."""
+    turned = (image.shape[0] - image.shape[1]) * (size[1] - size[0]) < 0
+    return (size[1], size[0]) if turned else size
 
 
 def shrink(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -80,10 +93,8 @@ def shrink(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_LINEAR if near else cv2.INTER_AREA)
 
 
-def _best(planes: list[np.ndarray]) -> np.ndarray:
-    """argmax, which numpy does slowly across planes."""
-    labels, top = np.zeros(planes[0].shape, np.uint8), planes[0]
-    for label, plane in enumerate(planes[1:], 1):
-        labels[plane > top] = label
-        top = np.maximum(top, plane)
-    return labels
+def _ours(name: str, task: Task) -> str:
+    plain = name.strip("_ ").casefold()
+    if plain == "background":
+        return task.classes[0]
+    return plain if plain in task.classes else name

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harvest_hil.harness.scenario import Scenario
+from harvest_models.runtime.description import model_files
 
 
 def map_paths(data: Any, change: Callable[[Path], Path], files: Container[str] | None = None) -> Any:
@@ -30,21 +31,24 @@ def map_paths(data: Any, change: Callable[[Path], Path], files: Container[str] |
 
 
 def input_files(scenario: Scenario) -> list[Path]:
-    """Those that it names, and the modules beside a controller's file that it imports."""
+    """Those that it names, the parts of its model, and the modules that a controller's file imports."""
     found: dict[Path, None] = {}
 
     def add(path: Path, root: Path | None = None) -> Path:
         if path not in found:
             found[path] = None
-            for module in _local_imports(path, root or path.parent):
+            for module in local_imports(path, root or path.parent):
                 add(module, root or path.parent)
         return path
 
-    map_paths(scenario.as_data(), add)
+    data = scenario.as_data()
+    map_paths(data, add)
+    if data.get("model") and Path(data["model"]) in found:
+        found |= dict.fromkeys(Path(os.path.normpath(file)) for file in model_files(Path(data["model"])))
     return list(found)
 
 
-def _local_imports(path: Path, root: Path) -> list[Path]:
+def local_imports(path: Path, root: Path) -> list[Path]:
     if path.suffix != ".py":
         return []
     try:

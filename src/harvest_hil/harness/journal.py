@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.executor import Executor, Progress
-from harvest_hil.harness.inputs import _local_imports, input_files
+from harvest_hil.harness.inputs import input_files, local_imports
 from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.outputs import OutputFolder
 from harvest_hil.stack.control.source_file import OUR_PACKAGES, holds_libraries, locate
@@ -122,7 +122,7 @@ def _package_stamp(name: str) -> str:
     files = [file for file in found if file.is_file() and "__pycache__" not in file.parts]
     if places and name not in OUR_PACKAGES and not holds_libraries(root := places[0].parent):
         for file in files:  # The list grows as it is read.
-            files += set(_local_imports(file, root)).difference(files)
+            files += set(local_imports(file, root)).difference(files)
     return hashlib.sha256(repr([_stamp(file) for file in sorted(files)]).encode()).hexdigest()
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from harvest_hil.errors import InputError
 from harvest_hil.stack.perception.frame_check import Appearance
 from harvest_hil.stack.perception.measurement import Measurement
 from harvest_models.runtime.segmenter import Segmenter
@@ -17,11 +16,6 @@ class GrainPerceiver:
     """Serves one camera: it remembers the last good frame, to tell when the picture has stopped changing."""
 
     def __init__(self, segmenter: Segmenter) -> None:
-        if not {"grain", "impurity"} <= set(segmenter.classes):
-            found = ", ".join(segmenter.classes)
-            raise InputError(
-                f"{segmenter.path}: the model needs the classes grain and impurity, but has {found}"
-            )
         self._segmenter = segmenter
         self._classes = [segmenter.classes.index("grain"), segmenter.classes.index("impurity")]
         self._last: Appearance | None = None

@@ -1,14 +1,17 @@
-"""Copies an ONNX model with another pixel weight, without the onnx package, which only training installs."""
+"""Copies a model with another pixel weight, without the onnx package, which only training installs."""
 
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
+from ruamel.yaml import YAML
 
 from harvest_hil.errors import InputError
+from harvest_models.runtime.description import is_description, read_description
 from harvest_models.runtime.segmenter import Segmenter
 
 
@@ -25,6 +28,11 @@ def _model_message() -> Any:
 
 
 def write_with_weight(source: Path, pixel_weight: float, path: Path) -> None:
+    if is_description(source):
+        onnx, keys = read_description(source)
+        near = os.path.relpath(onnx.resolve(), path.parent.resolve())
+        YAML().dump({"onnx": near, **keys, "pixel_weight": float(pixel_weight)}, path)
+        return
     model = _model_message()
     model.ParseFromString(source.read_bytes())
     for entry in model.metadata_props:

@@ -36,15 +36,16 @@ def calibrate_weight(path: Path, model: Path | None, out: Path | None, progress:
     from harvest_hil.harness.harvest.calibration.model_file import write_with_weight
     from harvest_hil.harness.harvest.calibration.weight import fit_weight, read_samples
     from harvest_hil.harness.harvest.calibration.weight_findings import weight_findings
-    from harvest_hil.stack.perception.grain import GrainPerceiver
+    from harvest_models.runtime.description import is_description
     from harvest_models.runtime.segmenter import Segmenter
 
-    claim = _outputs(out, "impurity.onnx", "weight.html")
+    claim = _outputs(
+        out, "impurity.yaml" if model and is_description(model) else "impurity.onnx", "weight.html"
+    )
     try:
         segmenter = Segmenter(model)
     except ValueError as error:
         raise InputError(str(error)) from None
-    GrainPerceiver(segmenter)  # refuses a model of other classes
     samples = read_samples(path, model, progress)
     fit = fit_weight(samples)
     findings = weight_findings(path.name, segmenter.pixel_weight, samples, fit)

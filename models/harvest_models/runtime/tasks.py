@@ -1,0 +1,40 @@
+"""What each segmentation task asks of a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    classes: tuple[str, ...]
+    """A mask's ids count through these."""
+    needed: tuple[str, ...]
+    """The classes without which nothing can be measured."""
+    unlabelled: tuple[str, ...]
+    """What a pixel may be when nobody drew round it."""
+    fit: str
+    """How a photo meets the network, unless the model says otherwise."""
+
+    @property
+    def model(self) -> Path:
+        return Path(__file__).with_name("weights") / f"{self.name}.onnx"
+
+
+IMPURITY = Task(
+    "impurity",
+    classes=("background", "grain", "impurity"),
+    needed=("grain", "impurity"),
+    unlabelled=("background", "grain"),
+    fit="resize",
+)
+RESIDUE = Task(
+    "residue",
+    classes=("soil", "vegetation", "straw", "road", "building", "machine"),
+    needed=("straw",),
+    unlabelled=("soil",),
+    fit="tile",
+)
+TASKS = {task.name: task for task in (IMPURITY, RESIDUE)}
