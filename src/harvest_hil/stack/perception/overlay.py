@@ -5,16 +5,45 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-_TINTS_BGR = {0: (200, 90, 0), 2: (200, 0, 255)}  # background and impurity; grain is left as it is
+from harvest_models.runtime.tasks import IMPURITY, Task
+
+TINTS_BGR = {
+    "background": (200, 90, 0),
+    "impurity": (200, 0, 255),
+    "vegetation": (40, 220, 0),
+    "straw": (200, 0, 255),
+    "road": (200, 90, 0),
+    "building": (230, 230, 0),
+    "machine": (0, 110, 255),
+}
+"""Grain and soil are left as they are."""
+OTHER_BGR = (0, 235, 235)
+"""Of any class that is not the task's."""
+
+_STRENGTH = 0.4
+_BAND_ROWS = 64  # a band of a large photo stays in the processor's cache
 
 
-def overlay(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """A new BGR image with impurity in magenta and background in blue, each outlined."""
+def overlay(image: np.ndarray, mask: np.ndarray, task: Task = IMPURITY) -> np.ndarray:
+    """A new BGR image with each class tinted. Impurity is outlined too; straw is too thin for that."""
+    tints = [TINTS_BGR.get(name) for name in task.classes]
+    shown = tint(image, mask, [*tints, *[OTHER_BGR] * (256 - len(tints))])
+    for label, colour in enumerate(tints):
+        if colour and task == IMPURITY:
+            region = (mask == label).view(np.uint8)
+            outlines = cv2.findContours(region, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+            cv2.drawContours(shown, outlines, -1, colour, max(round(max(mask.shape) / 640), 1))
+    return shown
+
+
+def tint(image: np.ndarray, mask: np.ndarray, colours: list[tuple[int, int, int] | None]) -> np.ndarray:
+    """`colours` has the BGR of each label in turn, or None to leave its pixels alone."""
+    table = np.zeros((4, 256), np.uint8)
+    for label, colour in enumerate(colours):
+        table[:, label] = (*colour, 1) if colour else 0
     shown = image.copy()
-    for label, colour in _TINTS_BGR.items():
-        region = (mask == label).view(np.uint8)
-        tint = np.c_[0.65 * np.eye(3), 0.35 * np.array(colour)]
-        cv2.copyTo(cv2.transform(image, tint), region, shown)
-        outlines = cv2.findContours(region, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-        cv2.drawContours(shown, outlines, -1, colour, max(round(max(mask.shape) / 640), 1))
+    for top in range(0, len(image), _BAND_ROWS):
+        band = shown[top : top + _BAND_ROWS]
+        *planes, tinted = (cv2.LUT(mask[top : top + _BAND_ROWS], row) for row in table)
+        cv2.copyTo(cv2.addWeighted(band, 1 - _STRENGTH, cv2.merge(planes), _STRENGTH, 0), tinted, band)
     return shown
