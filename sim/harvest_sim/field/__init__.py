@@ -1,4 +1,4 @@
-"""A field and its surroundings as geometry, keyed by position and seed, so that any part can be had on demand.
+"""A field and its surroundings as geometry, keyed by position and seed, so that any part is had on demand.
 
 `load` says how thickly things lie, `scatter` lays them out as `pieces`, and `litter` says what they are.
 `trees` and `structures` are what stands above them.

@@ -10,7 +10,7 @@ import numpy as np
 
 Side = Literal["north", "east", "south", "west"]
 Crop = Literal["maize", "wheat", "soy", "sorghum"]
-Pattern = Literal["even", "patches", "windrows"]
+Pattern = Literal["even", "patches", "windrows", "strips"]
 Tillage = Literal["none", "harrowed", "ploughed", "ridged"]
 Surface = Literal["dirt", "gravel", "asphalt"]
 Box = tuple[float, float, float, float]
@@ -95,6 +95,9 @@ class Field:
     """Mean true cover."""
     crop: Crop = "maize"
     pattern: Pattern = "patches"
+    """Strips are what a planter leaves between the rows that it clears."""
+    clumping: float = 0.3
+    """0 is spread smoothly, and 1 drifted into heaps with clean soil between them."""
     swath_m: float = 4.0
     """Between windrows, and between pairs of tyre tracks."""
     row_deg: float = 90.0
@@ -116,6 +119,8 @@ class Field:
     """How clear tyre tracks are, 0 to 1."""
     stones_pct: float = 0.1
     weeds_pct: float = 0.3
+    seedlings: float = 0.0
+    """Leaf area of a young crop in rows, over the area of the ground."""
     belts: tuple[Belt, ...] = ()
     roads: tuple[Road, ...] = ()
     buildings: tuple[Building, ...] = ()
@@ -149,6 +154,7 @@ class Field:
 
 RANGES = {
     "straw_pct": (0, 100),
+    "clumping": (0, 1),
     "swath_m": (1, 50),
     "straw_size": (0.4, 2),
     "weathering": (0, 1),
@@ -157,6 +163,7 @@ RANGES = {
     "tracks": (0, 1),
     "stones_pct": (0, 50),
     "weeds_pct": (0, 90),
+    "seedlings": (0, 2),
 }
 CHOICES = {
     "crop": get_args(Crop),

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+_LATTICE = np.pad(np.random.default_rng(2).uniform(-2.3, 2.3, (256, 256)), (0, 1), "wrap").astype(np.float32)
+
 
 @njit(cache=True)
 def mix(key: Any, event: Any) -> Any:
@@ -29,14 +31,13 @@ def uniform(bits: int, part: int) -> float:
     return ((bits >> 16 * part & 0xFFFF) + 0.5) / 65536
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True)
 def smooth(key: int, x: float, y: float) -> float:
-    """Noise of about unit spread, whose features are one unit wide."""
+    """Noise of about unit spread, whose features are one unit wide. It repeats after 256."""
     column, row = math.floor(x), math.floor(y)
     a, b = x - column, y - row
     a, b = a * a * (3 - 2 * a), b * b * (3 - 2 * b)
-    total = 0.0
-    for corner in range(4):
-        weight = (a if corner & 1 else 1 - a) * (b if corner & 2 else 1 - b)
-        total += weight * (cell_key(key, column + (corner & 1), row + (corner >> 1)) & 0xFFFF)
-    return (total / 65535 - 0.5) * 4.6
+    i, j = row + key * 89 & 255, column + (key >> 8) + key * 53 & 255
+    south = _LATTICE[i, j] + a * (_LATTICE[i, j + 1] - _LATTICE[i, j])
+    north = _LATTICE[i + 1, j] + a * (_LATTICE[i + 1, j + 1] - _LATTICE[i + 1, j])
+    return south + b * (north - south)

@@ -9,8 +9,8 @@ import numpy as np
 
 from harvest_sim.field import pieces as p
 from harvest_sim.field.field import Field, heading, in_field
-from harvest_sim.field.load import MAT, Spread, even_points, loads, scale_for
-from harvest_sim.field.scatter import Kind, Layer
+from harvest_sim.field.load import MAT, Spread, even_points, scale_for
+from harvest_sim.field.scatter import Kind, Layer, reach_m
 
 # A in Gregory's law, cover = 1 - exp(-A m): the area that a kilogram of straw can cover (assumed).
 M2_PER_KG = {"maize": 4.0, "wheat": 5.4, "soy": 3.2, "sorghum": 3.5}
@@ -18,22 +18,22 @@ M2_PER_KG = {"maize": 4.0, "wheat": 5.4, "soy": 3.2, "sorghum": 3.5}
 _STRAW = {
     "maize": (
         Kind(p.STALK, p.STEM, 0.17, 0.24, 0.019, 0.015, 0.8),
-        Kind(p.LEAF, p.RAG, 0.22, 0.2, 0.026, 0.14, 0.7),
-        Kind(p.HUSK, p.FLAKE, 0.12, 0.12, 0.036, 0.1, 0.4),
+        Kind(p.LEAF, p.RAG, 0.17, 0.2, 0.022, 0.16, 0.7),
+        Kind(p.HUSK, p.FLAKE, 0.07, 0.13, 0.032, 0.1, 0.4),
         Kind(p.COB, p.LUMP, 0.015, 0.1, 0.024),
         Kind(p.STALK, p.STEM, 0.14, 0.12, 0.006, 0.04, 1.5),
-        Kind(p.LEAF, p.RAG, 0.17, 0.055, 0.011, 0.1, 0.8, 0.8),
-        Kind(p.HUSK, p.STEM, 0.04, 0.07, 0.0018, 0.15),
+        Kind(p.LEAF, p.RAG, 0.17, 0.055, 0.009, 0.14, 0.8, 0.8),
+        Kind(p.LEAF, p.STEM, 0.09, 0.07, 0.0025, 0.15, 0.0, 0.8),
         Kind(p.CHAFF, p.RAG, 0.08, 0.016, 0.004, 0.08, 0.6, 0.5),
         Kind(p.STALK, p.STEM, 0.012, 0.08, 0.022, 0.0, 0.6, stands_m=0.14, row_m=0.7),
     ),
     "wheat": (
-        Kind(p.STALK, p.STEM, 0.3, 0.2, 0.0038, 0.015, 0.5),
+        Kind(p.STALK, p.STEM, 0.3, 0.26, 0.004, 0.025, 0.5),
         Kind(p.STALK, p.STEM, 0.27, 0.08, 0.003, 0.015, 0.8),
         Kind(p.LEAF, p.RAG, 0.14, 0.08, 0.005, 0.16, 0.8, 0.8),
         Kind(p.HUSK, p.STEM, 0.05, 0.08, 0.0014, 0.08),
         Kind(p.CHAFF, p.FLAKE, 0.12, 0.011, 0.0035, 0.05, 0.0, 0.5),
-        Kind(p.STALK, p.STEM, 0.06, 0.05, 0.0036, 0.0, 0.3, stands_m=0.07, row_m=0.19),
+        Kind(p.STALK, p.STEM, 0.03, 0.06, 0.0036, 0.0, 0.3, stands_m=0.045, row_m=0.19),
     ),
     "soy": (
         Kind(p.STALK, p.STEM, 0.2, 0.2, 0.0058, 0.05, 0.8),
@@ -58,12 +58,20 @@ _WEEDS = (
     Kind(p.BROADLEAF, p.OVAL, 0.45, 0.036, 0.017, 0.06, leaves=7),
     Kind(p.BROADLEAF, p.OVAL, 0.15, 0.011, 0.0055, leaves=3),
 )
+# Cereal, soy, rape and maize.
+_SEEDLINGS = (
+    Kind(p.GRASS, p.BLADE, 1, 0.075, 0.0045, 0.2, stands_m=0.04, row_m=0.25, leaves=5),
+    Kind(p.BROADLEAF, p.OVAL, 1, 0.042, 0.024, 0.04, stands_m=0.09, row_m=0.6, leaves=6),
+    Kind(p.BROADLEAF, p.LUMP, 1, 0.06, 0.036, 0.06, stands_m=0.05, row_m=0.38, leaves=5),
+    Kind(p.GRASS, p.BLADE, 1, 0.2, 0.028, 0.16, stands_m=0.1, row_m=0.76, leaves=5),
+)
 _STONES = (
     Kind(p.STONE, p.LUMP, 0.4, 0.04, 0.027, level=0.02),
     Kind(p.STONE, p.LUMP, 0.6, 0.011, 0.008, level=0.02),
 )
-# Strengths of patches, clumps and windrows.
-_PATTERNS = {"even": (0.1, 0.25, 0.0), "patches": (0.6, 0.45, 0.1), "windrows": (0.25, 0.35, 0.85)}
+# Strengths of patches and of windrows.
+_PATTERNS = {"even": (0.1, 0.0), "patches": (0.6, 0.1), "windrows": (0.25, 0.85), "strips": (0.25, 1.1)}
+_STRIP_M = 0.76
 _VERGE_M = 1.2
 _SAMPLE = 4096
 
@@ -76,17 +84,21 @@ def cover_of(crop: str, straw_kg_m2: np.ndarray | float) -> np.ndarray:
 @lru_cache(maxsize=4)
 def straw(field: Field) -> Layer:
     rng = field.rng("straw")
-    kinds = _varied(_STRAW[field.crop], rng, field.straw_size, 0.5)
-    aligned = rng.uniform(0, 0.7) ** 2
-    kinds = tuple(kind._replace(aligned=aligned) for kind in kinds)
+    kinds = _varied(_STRAW[field.crop], rng, field.straw_size, 0.7)
+    aligned = rng.uniform(0.2, 0.95) ** 2
+    kinds = tuple(kind._replace(aligned=aligned * min(kind.length_m / 0.12, 1)) for kind in kinds)
     zones = [(*belt.box(field.size_m), 0.15) for belt in field.belts]
     zones += [(*road.box(field.size_m), 0.0) for road in field.roads]
     cover, pattern, grid = field.straw_pct / 100, field.pattern, np.ones((1, 1))
     if field.straw_map is not None:
         pattern, grid = "even", np.array(field.straw_map)
         cover = float(cover_of(field.crop, grid).mean())
-    spread = _spread(field, rng, _PATTERNS[pattern], zones, 0.3)._replace(grid=grid)
-    return Layer(_scaled(spread, field, cover, MAT, _SAMPLE), kinds, mats=True)
+    patches, windrows = _PATTERNS[pattern]
+    spread = _spread(field, rng, (patches, 0.1 + 1.9 * field.clumping**1.5, windrows), zones, 0.3)
+    spread = spread._replace(grid=grid, loft_m=rng.uniform(0.5, 1.5) * (0.005 + 0.8 * kinds[0].width_m))
+    if pattern == "strips":
+        spread = spread._replace(swath_m=_STRIP_M)
+    return Layer(_scaled(spread, field, cover, reach_m(kinds), MAT, _SAMPLE), kinds, mats=True)
 
 
 @lru_cache(maxsize=4)
@@ -99,7 +111,17 @@ def weeds(field: Field) -> Layer:
     zones += [(*np.add(box, _VERGE_M * np.array([-1, -1, 1, 1])), grass) for box in roads]
     zones += [(*box, 0.0) for box in roads]
     spread = _spread(field, rng, (0.8, 0.6, 0.0), zones, 1.0)
-    return Layer(_scaled(spread, field, field.weeds_pct / 100, math.inf, _SAMPLE // 8), kinds)
+    return Layer(_scaled(spread, field, field.weeds_pct / 100, 0.0, math.inf, _SAMPLE // 8), kinds)
+
+
+@lru_cache(maxsize=4)
+def seedlings(field: Field) -> Layer:
+    rng = field.rng("seedlings")
+    kinds = _varied((_SEEDLINGS[rng.integers(len(_SEEDLINGS))],), rng, math.exp(rng.uniform(-0.4, 0.4)), 0)
+    zones = [(*strip.box(field.size_m), 0.0) for strip in (*field.belts, *field.roads)]  # type: ignore[attr-defined]
+    return Layer(
+        _spread(field, rng, (0.15, 0.15, 0.0), zones, 0.0)._replace(scale=float(field.seedlings)), kinds
+    )
 
 
 @lru_cache(maxsize=4)
@@ -122,7 +144,7 @@ def straw_at(field: Field, x_m: np.ndarray | float, y_m: np.ndarray | float) -> 
 
 @lru_cache(maxsize=16)
 def true_cover_pct(field: Field, points: int = 40_000) -> float:
-    """Straw's share of the field, counted on so many points: the default is good to 0.25 points (one sigma)."""
+    """Straw's share of the field, counted on points. The default is good to 0.25 points (one sigma)."""
     x, y = even_points(field.size_m, points)
     inside = in_field(field, x, y)
     if not inside.any():
@@ -156,20 +178,22 @@ def _spread(
         patches,
         rng.uniform(3, 10),
         clumps,
-        rng.uniform(0.35, 0.7),
+        rng.uniform(0.25, 0.55),
         windrows,
         float(field.swath_m),
         *heading(field.row_deg),
         float(field.size_m[0]),
         float(field.size_m[1]),
         beyond,
+        0.01,
+        rng.uniform(0.1, 1.2),
         np.ones((1, 1)),
         np.array(zones, float).reshape(-1, 5),
     )
 
 
-def _scaled(spread: Spread, field: Field, cover: float, mat: float, points: int) -> Spread:
+def _scaled(spread: Spread, field: Field, cover: float, reach_m: float, mat: float, points: int) -> Spread:
     x, y = even_points(field.size_m, points)
     inside = in_field(field, x, y)
-    relative = loads(spread._replace(zones=spread.zones[:0]), x[inside], y[inside])
-    return spread._replace(scale=scale_for(cover, relative, mat))
+    open_field = spread._replace(zones=spread.zones[:0])
+    return spread._replace(scale=scale_for(cover, open_field, x[inside], y[inside], reach_m, mat))

@@ -13,8 +13,10 @@ from numba import njit
 
 from harvest_sim.field.keyed import smooth
 
-MAT = 2.7
-"""From this load on (93 % cover), what shows between pieces of straw is deeper straw (assumed)."""
+MAT = 2.3
+"""From this load on (90 % cover), what shows between pieces of straw is deeper straw (assumed)."""
+FULL = 3.0
+"""No more than this load is laid out as pieces: more would be hidden."""
 _EDGE_M = 0.6  # over which a zone fades in
 
 
@@ -35,24 +37,30 @@ class Spread(NamedTuple):
     north_m: float
     beyond: float
     """Factor on the load outside the field."""
+    loft_m: float
+    """Depth of the pile for each unit of load."""
+    swirl: float
+    """How far pieces that lie together turn from the rows, in radians."""
     grid: np.ndarray
     """Factors over the field, in rows from the south."""
     zones: np.ndarray
     """Rows of a box's four edges and the load inside it. Later ones win."""
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def load_at(s: Spread, x: float, y: float) -> float:
     along, across = x * s.row_east + y * s.row_north, x * s.row_north - y * s.row_east
     # Turned from each other, so that no lattice shows.
     a, b = 0.8 * along + 0.6 * across, 0.8 * across - 0.6 * along
     broad = smooth(s.key, along / (2 * s.patch_m), across / s.patch_m)
     middle = smooth(s.key + 1, a / (0.3 * s.patch_m), b / (0.3 * s.patch_m))
-    clump = smooth(s.key + 2, b / s.clump_m + 0.3 * middle, a / s.clump_m)
+    clump = smooth(s.key + 2, b / s.clump_m, a / s.clump_m)
     clump = 0.75 * clump + 0.65 * smooth(s.key + 3, along / (2.7 * s.clump_m), across / (0.8 * s.clump_m))
     power = s.patches * (0.8 * broad + 0.6 * middle) + s.clumps * clump
     if s.windrows > 0:
-        ridge = 0.5 + 0.5 * math.cos(2 * math.pi * (across + 0.1 * broad + 0.05 * middle) / s.swath_m)
+        phase = across / s.swath_m + 0.03 * (broad + clump)
+        ridge = abs(2 * (phase - math.floor(phase)) - 1)
+        ridge *= ridge * (3 - 2 * ridge)
         power += s.windrows * 2.7 * (ridge * ridge - 0.375)
     rows, columns = s.grid.shape
     u = min(max(x / s.east_m * columns - 0.5, 0.0), columns - 1.0)
@@ -61,7 +69,7 @@ def load_at(s: Spread, x: float, y: float) -> float:
     i1, j1 = min(i + 1, rows - 1), min(j + 1, columns - 1)
     south = s.grid[i, j] + (u - j) * (s.grid[i, j1] - s.grid[i, j])
     north = s.grid[i1, j] + (u - j) * (s.grid[i1, j1] - s.grid[i1, j])
-    load = s.scale * math.exp(power) * (south + (v - i) * (north - south))
+    load = s.scale * math.exp(np.float32(power)) * (south + (v - i) * (north - south))
     outside = min(max(max(max(-x, x - s.east_m), max(-y, y - s.north_m)) / _EDGE_M - 0.5, 0.0), 1.0)
     if outside > 0:
         load += outside * (min(load, MAT) * s.beyond - load)
@@ -75,7 +83,7 @@ def load_at(s: Spread, x: float, y: float) -> float:
     return load
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def loads(spread: Spread, x_m: np.ndarray, y_m: np.ndarray) -> np.ndarray:
     out = np.empty(len(x_m), np.float32)
     for i in range(len(x_m)):
@@ -90,16 +98,20 @@ def even_points(size_m: tuple[float, float], count: int) -> tuple[np.ndarray, np
     return (x - np.floor(x)) * size_m[0], (y - np.floor(y)) * size_m[1]
 
 
-def scale_for(cover: float, relative: np.ndarray, mat: float) -> float:
-    """The factor on a sample of loads at which they cover this share of the ground."""
-    if cover <= 0 or not relative.any():
+def scale_for(
+    cover: float, spread: Spread, x_m: np.ndarray, y_m: np.ndarray, reach_m: float, mat: float
+) -> float:
+    """The scale at which so many of the points are covered. Pieces reach a point from `reach_m` around it."""
+    if cover <= 0 or not len(x_m):
         return 0.0
     if cover >= 1:
         return 1e6
+    ring = reach_m * np.array([[0], [1], [-0.5 + 0.866j], [-0.5 - 0.866j]])
+    relative = loads(spread, (x_m + ring.real).ravel(), (y_m + ring.imag).ravel()).reshape(4, -1)
     low, high = -14.0, 14.0
     for _ in range(15):
         middle = (low + high) / 2
         load = relative * np.float32(math.exp(middle))
-        bare = np.exp(-load) @ (load < mat) / len(load)
+        bare = np.exp(np.minimum(load[1:], FULL).sum(0) / -3) @ (load[0] < mat) / len(x_m)
         low, high = (middle, high) if 1 - bare < cover else (low, middle)
     return math.exp((low + high) / 2)

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-# EAST and NORTH are the direction of its length. LENGTH and WIDTH are halves. RISE and ROLL are its slopes along
-# and across, TONE is a draw from 0 to 1 for its looks, and pieces of lower ORDER lie on top.
-X, Y, EAST, NORTH, LENGTH, WIDTH, BEND, WAVE, FRAY, OUTLINE, Z, RISE, ROLL, TONE, MATERIAL, ORDER = range(16)
-COLUMNS = 16
+# EAST and NORTH are the direction of its length. LENGTH and WIDTH are halves. RISE and ROLL are its slopes
+# along and across, and TONE is a draw from 0 to 1 for its looks. Pieces of lower ORDER lie on top, and UNDER
+# is the load that lies above it.
+COLUMNS = 17
+X, Y, EAST, NORTH, LENGTH, WIDTH, BEND, WAVE, FRAY, OUTLINE = range(10)
+Z, RISE, ROLL, TONE, MATERIAL, ORDER, UNDER = range(10, COLUMNS)
 
 STEM, RAG, FLAKE, LUMP, BLADE, OVAL, BOX = range(7)
 VARIANTS = 32

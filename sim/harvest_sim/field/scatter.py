@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,12 +13,11 @@ from numba import njit
 
 from harvest_sim.field import pieces as p
 from harvest_sim.field.field import Box
-from harvest_sim.field.keyed import cell_key, mix, uniform
-from harvest_sim.field.load import MAT, Spread, load_at
+from harvest_sim.field.keyed import cell_key, mix, smooth, uniform
+from harvest_sim.field.load import FULL, MAT, Spread, load_at, loads
 
-FULL = 3.0
-"""No more than this load is laid out as pieces: more would be hidden."""
 ORDERS = 64
+_CELL_M = 0.12
 
 
 class Kind(NamedTuple):
@@ -36,17 +36,24 @@ class Kind(NamedTuple):
     level: float = 1.0
     """How high in the pile it can lie, 0 to 1."""
     stands_m: float = 0.0
-    """Height of its upper end."""
+    """Height of its upper end, or of a plant's highest leaves."""
     row_m: float = 0.0
     """Above 0, it keeps to rows this far apart."""
     leaves: float = 1.0
     """Above 1, so many spread from one point."""
     aligned: float = 0.0
-    """Share that lies along the rows."""
+    """Share that lies the same way as its neighbours."""
 
     @property
     def area_m2(self) -> float:
-        return self.length_m * self.width_m
+        """Of one piece, or of one plant."""
+        return self.length_m * self.width_m * self.leaves
+
+
+def reach_m(kinds: Sequence[Kind]) -> float:
+    """The root mean square distance from where a load is read to the ground that its pieces cover."""
+    squares = [0.12 * kind.length_m**2 + min(0.5 * kind.length_m, _CELL_M) ** 2 / 6 for kind in kinds]
+    return math.sqrt(np.average(squares, weights=[kind.share for kind in kinds]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,23 +82,24 @@ class Layer:
         return bool(self.spread.scale > 0 or self.spread.zones[:, 4].any())
 
     def covers(self, x_m: np.ndarray, y_m: np.ndarray) -> np.ndarray:
-        hit = np.zeros(len(x_m), bool)
+        hit = loads(self.spread, x_m, y_m) >= (MAT if self.mats else math.inf)
         for number, kind in enumerate(self._floats):
-            mat = MAT if self.mats and number == 0 else math.inf
-            _hit(self.spread, kind, number, mat, p.outlines(), x_m, y_m, hit)
+            _hit(self.spread, kind, number, p.outlines(), x_m, y_m, hit)
         return hit
 
 
-@njit(cache=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _scatter(
     spread: Spread, kind: Kind, number: int, west: float, south: float, east: float, north: float
 ) -> np.ndarray:
     leaves = int(kind.leaves)
     area = kind.length_m * kind.width_m * leaves
-    cell = min(max(0.5 * kind.length_m, math.sqrt(6 * area)), 0.2)
+    cell = min(max(0.5 * kind.length_m, math.sqrt(6 * area)), _CELL_M)
     reach = (1.05 * kind.length_m + 2.5 * kind.width_m) * (2 if leaves > 1 else 1) + 0.6 * kind.row_m
-    key = mix(spread.key, 100 + number)
-    out = np.empty((16 * leaves, p.COLUMNS), np.float32)
+    key, rows_rad = mix(spread.key, 100 + number), math.atan2(spread.row_north, spread.row_east)
+    out = np.empty(
+        (16 + int((east - west) * (north - south) * kind.share / area) * leaves, p.COLUMNS), np.float32
+    )
     n = 0
     for row in range(math.floor((south - reach) / cell), math.floor((north + reach) / cell) + 1):
         for column in range(math.floor((west - reach) / cell), math.floor((east + reach) / cell) + 1):
@@ -104,6 +112,11 @@ def _scatter(
                 count += 1
                 term *= mean / count
                 left -= term
+            if count == 0:
+                continue
+            lie = rows_rad
+            if kind.aligned > 0:
+                lie += spread.swirl * smooth(spread.key + 4, column * cell / 0.4, row * cell / 0.4)
             if n + count * leaves > len(out):
                 more = np.empty((3 * (n + count * leaves), p.COLUMNS), np.float32)
                 for i in range(n):
@@ -124,7 +137,7 @@ def _scatter(
                 if x < west - near or x > east + near or y < south - near or y > north + near:
                     continue
                 for leaf in range(leaves):
-                    _lay(out, n, spread, kind, a, leaf, x, y, length, size, load)
+                    _lay(out, n, spread, kind, a, leaf, x, y, length, size, load, lie)
                     n += 1
     return out[:n]
 
@@ -145,29 +158,32 @@ def _lay(
     length: float,
     size: float,
     load: float,
+    lie: float,
 ) -> None:
     b, c, d = mix(key, 3 * leaf + 1), mix(key, 3 * leaf + 2), mix(key, 3 * leaf + 3)
     width = 0.5 * kind.width_m * size * (0.6 + 0.8 * uniform(b, 0))
     turn = _TURNS[b >> 16 & 1023]
     east, north = turn.real, turn.imag
     level = kind.level * uniform(b, 2)
-    z = 0.5 * min(width, 0.008) + level * (0.004 + 0.012 * load)
-    rise = (uniform(c, 0) - 0.5) * min(0.5, 1.6 * z / length)
+    z = 0.5 * min(width, 0.008) + level * (0.3 + load) * spread.loft_m
+    rise = (uniform(c, 0) - 0.5) * min(0.9, 2 * z / length)
     tone = uniform(d, 0)
     if kind.leaves > 1:
         turn = _TURNS[key + leaf * 391 + (b >> 16 & 63) & 1023]  # the golden angle
         east, north = turn.real, turn.imag
         length *= 0.7 + 0.6 * uniform(d, 3)
         x, y = x + 1.05 * length * east, y + 1.05 * length * north
-        level, z, rise = 0.8 + 0.2 * level, z + 0.01 + 0.4 * length, 0.6 * uniform(c, 0) - 0.15
+        level, z, rise = (
+            0.8 + 0.2 * level,
+            z + 0.01 + 0.4 * length + level * kind.stands_m,
+            0.6 * uniform(c, 0) - 0.15,
+        )
         tone = 0.7 * uniform(mix(key, 0), 0) + 0.3 * tone
     elif kind.stands_m > 0:
-        level, z = 0.75 + 0.2 * level, 0.5 * kind.stands_m * size
+        level, z = 0.75 + 0.2 * level, 0.5 * kind.stands_m * size * size
         rise = z / length
     elif uniform(d, 3) < kind.aligned:
-        turn = _TURNS[(b >> 16 & 63) + (b >> 22 & 63) - 63 & 1023] * complex(
-            spread.row_east, spread.row_north
-        )
+        turn = _TURNS[int(lie * (512 / math.pi)) + (b >> 16 & 63) + (b >> 22 & 63) - 63 & 1023]
         east, north = turn.real, turn.imag
     bow = 2 * uniform(c, 1) - 1
     out[n, p.X], out[n, p.Y], out[n, p.EAST], out[n, p.NORTH] = x, y, east, north
@@ -177,6 +193,7 @@ def _lay(
     out[n, p.FRAY] = min(2 * kind.fray * width * uniform(c, 3), 0.3 * length)
     out[n, p.OUTLINE] = kind.outline * p.VARIANTS + (b >> 48 & p.VARIANTS - 1)
     out[n, p.Z], out[n, p.RISE], out[n, p.ROLL] = z, rise, uniform(d, 1) + uniform(d, 2) - 1
+    out[n, p.UNDER] = (1 - level) * load
     out[n, p.TONE], out[n, p.MATERIAL], out[n, p.ORDER] = tone, kind.material, (1 - level) * ORDERS
 
 
@@ -185,7 +202,6 @@ def _hit(
     spread: Spread,
     kind: Kind,
     number: int,
-    mat: float,
     table: np.ndarray,
     x_m: np.ndarray,
     y_m: np.ndarray,
@@ -194,8 +210,7 @@ def _hit(
     per_m = np.float32(1e5)  # a point is a pixel of 0.01 mm
     for k in range(len(x_m)):
         x, y = x_m[k], y_m[k]
-        if hit[k] or load_at(spread, x, y) >= mat:
-            hit[k] = True
+        if hit[k]:
             continue
         near = _scatter(spread, kind, number, x, y, x, y)
         for i in range(len(near)):

@@ -9,7 +9,7 @@ import numpy as np
 from harvest_sim.field import pieces as p
 from harvest_sim.field.field import Building, Field, Machine, heading
 
-# Material, then as shares of the whole: middle along and across, length, width and height; then the slope across.
+# Material; as shares of the whole, the middle along and across, length, width and height; the slope across.
 # A part that is off the midline has a twin on the other side. The first is on top.
 Part = tuple[int, float, float, float, float, float, float]
 _TRACTOR: tuple[Part, ...] = (

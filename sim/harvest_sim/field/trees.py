@@ -50,8 +50,8 @@ class Tree:
         out = np.zeros((len(limbs), p.COLUMNS), np.float32)
         out[:, p.X], out[:, p.Y], out[:, p.EAST], out[:, p.NORTH] = middle[:, 0], middle[:, 1], east, north
         out[:, p.LENGTH], out[:, p.WIDTH] = length + limbs[:, 6], limbs[:, 6] * np.where(leafy, 0.75, 1)
-        out[:, p.BEND], out[:, p.FRAY] = 0.3 * length * (luck - 0.5), leafy * limbs[:, 6]
-        out[:, p.OUTLINE] = np.where(leafy, p.RAG, p.STEM) * p.VARIANTS + number % p.VARIANTS
+        out[:, p.BEND], out[:, p.FRAY] = 0.3 * length * (luck - 0.5), leafy * limbs[:, 6] * 0.6
+        out[:, p.OUTLINE] = np.where(leafy, p.FLAKE, p.STEM) * p.VARIANTS + number % p.VARIANTS
         out[:, p.Z] = middle[:, 2]
         out[:, p.RISE] = leafy * (luck - 0.5 - out_east * east - out_north * north)
         out[:, p.ROLL] = leafy * (out_north * east - out_east * north)
@@ -86,7 +86,7 @@ def stands(field: Field) -> np.ndarray:
 def trees_near(
     field: Field, x_m: float, y_m: float, radius_m: float, lean: tuple[float, float] = (0.0, 0.0)
 ) -> list[Tree]:
-    """Those that may reach into a circle, when each metre of their height is moved east and north by `lean`."""
+    """Those that may reach into a circle, when each metre up is moved east and north by `lean`."""
     trees = stands(field)
     offset = (x_m - trees[:, 0]) + 1j * (y_m - trees[:, 1])
     axis = complex(*lean) * trees[:, 2]

@@ -1,7 +1,7 @@
 """Photos of a field from straight above, with exact masks.
 
-A photo is made in tiles: `layers` paints what lies and stands on the ground onto a `canvas`, `soil` goes under
-it, `light` and `shadows` light it, and `camera` takes it.
+A photo is made in tiles: `layers` paints what lies and stands on the ground onto a `canvas`, `soil` goes
+under it, `light` and `shadows` light it, and `camera` takes it.
 """
 
 from harvest_sim.imaging.ground.camera import Camera

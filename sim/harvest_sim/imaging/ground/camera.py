@@ -21,27 +21,30 @@ class Camera:
     """Error of the white balance: the logarithm of red's gain, and of blue's loss."""
     tint: float = 0.0
     """The logarithm of green's gain."""
-    contrast: float = 1.1
+    contrast: float = 1.15
     saturation: float = 1.0
-    sharpen: float = 0.3
+    sharpen: float = 0.4
 
 
 def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Generator) -> np.ndarray:
-    """From linear 16-bit levels to bytes. `light` scales the exposure after the camera has chosen it."""
+    """From planes of linear levels to an image. `light` scales the exposure that the camera chose."""
     step = max(1, max(levels.shape) // 64)
-    sample = levels[::step, ::step, 1]
+    sample = levels[1, ::step, ::step]
     # The meter also protects highlights, which leaves a photo that is mostly in shadow dark.
     bright = np.partition(sample.ravel(), int(0.97 * sample.size))[int(0.97 * sample.size)]
     gain = min(camera.grey / (sample.mean() + 1), 1.25 / (bright + 1.0))
     gain *= light * 2 ** rng.normal(0, camera.error_ev)
     gains = gain * np.exp([-camera.warmth, camera.tint, camera.warmth])
-    mixing = camera.saturation * np.eye(3) + (1 - camera.saturation) * np.array([0.11, 0.59, 0.3])
+    # A steep curve deepens colours too, which this undoes.
+    saturation = camera.saturation / camera.contrast
+    mixing = saturation * np.eye(3) + (1 - saturation) * np.array([0.11, 0.59, 0.3])
     exposure = np.arange(_LEVELS) * (2 / _LEVELS)
     steep = 0.2 * (exposure / 0.2) ** camera.contrast
     curve = 255 * (steep / (1 + steep**3) ** (1 / 3)) ** (1 / 2.2)
-    cv2.transform(levels, mixing * gains * (_LEVELS / 2), levels)
-    image = np.empty(levels.shape, np.uint8)
-    _look_up(levels.ravel(), curve.round().astype(np.uint8), image.ravel())
+    image = np.empty((*levels.shape[1:], 3), np.uint8)
+    _convert(
+        levels, (mixing * gains * (_LEVELS / 2)).astype(np.float32), curve.round().astype(np.uint8), image
+    )
     return image
 
 
@@ -49,7 +52,7 @@ def sharpened(image: np.ndarray, camera: Camera) -> np.ndarray:
     if camera.sharpen == 0:
         return image
     return cv2.addWeighted(
-        image, 1 + camera.sharpen, cv2.GaussianBlur(image, (5, 5), 0), -camera.sharpen, 0, image
+        image, 1 + camera.sharpen, cv2.GaussianBlur(image, (3, 3), 0), -camera.sharpen, 0, image
     )
 
 
@@ -63,7 +66,17 @@ def smeared(image: np.ndarray, motion_px: float) -> np.ndarray:
     return cv2.sepFilter2D(image, -1, np.ones(1), weights / weights.sum())
 
 
-@njit(cache=True)
-def _look_up(levels: np.ndarray, curve: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(levels)):
-        out[i] = curve[min(levels[i], np.uint16(_LEVELS - 1))]
+@njit(cache=True, fastmath=True)
+def _convert(levels: np.ndarray, mixing: np.ndarray, curve: np.ndarray, out: np.ndarray) -> None:
+    f = np.float32
+    mixed = np.empty(levels.shape[2], np.uint16)
+    for y in range(len(out)):
+        blue, green, red, row = levels[0, y], levels[1, y], levels[2, y], out[y]
+        for channel in range(3):
+            a, b, c = mixing[channel, 0], mixing[channel, 1], mixing[channel, 2]
+            for x in range(len(mixed)):
+                mixed[x] = np.int32(
+                    min(max(a * f(blue[x]) + b * f(green[x]) + c * f(red[x]), f(0)), f(_LEVELS - 1))
+                )
+            for x in range(len(mixed)):
+                row[x, channel] = curve[mixed[x]]

@@ -15,11 +15,13 @@ from harvest_sim.imaging.ground.view import Grid
 CLASSES = ("soil", "vegetation", "straw", "road", "building", "machine")
 SOIL, VEGETATION, STRAW, ROAD, BUILDING, MACHINE = range(6)
 
-# The planes after the classes' shares. FACING is the cosine to the sun, and OPEN the share that is not yet painted.
+# The planes after the classes' shares. FACING is the cosine to the sun, and OPEN the share not yet painted.
 BLUE, GREEN, RED, FACING, HEIGHT, OPEN = range(6, 12)
 # The columns of a table of materials, which `looks` explains.
 LABEL, BULGE, RIBS, RIB_M, BLOTCH, BLOTCH_M, CRUMPLE, SOILING, NODE_M, RELIEF = range(10)
 TONES = 64
+DIMMING = 0.33
+"""How fast light fades under a load (assumed)."""
 
 
 class Canvas:
@@ -28,11 +30,13 @@ class Canvas:
         self.grid, self.sun = grid, np.array(sun, np.float32)
         self.planes = np.zeros((OPEN + 1, *grid.shape), np.float32)
         self.planes[OPEN] = 1
+        self.dimmed: np.ndarray | float = 0.0
+        """The logarithm of how much the straw above it darkens the ground."""
 
     def paint(
         self, batches: list[np.ndarray], materials: np.ndarray, colours: np.ndarray, dirt: np.ndarray
     ) -> None:
-        """Pieces, under all that is painted already. `colours` has each material's blue, green and red by tone."""
+        """Pieces, under all that is painted already. `colours` is by material and tone."""
         if not any(map(len, batches)):
             return
         pieces, grid = np.concatenate(batches), self.grid
@@ -41,10 +45,13 @@ class Canvas:
         _paint(self.planes, pieces, order, frame, self.sun, p.outlines(), materials, colours, dirt, _skin())
 
     def wash(
-        self, label: int, share: np.ndarray, colour: np.ndarray, tone: np.ndarray, height_m: float
+        self, label: int, share: np.ndarray, noise: np.ndarray, colour: np.ndarray, tone: np.ndarray
     ) -> None:
-        """Level things too small to draw, which cover this share of each pixel. `tone` scales their colour."""
-        _wash(self.planes, label, share, colour, tone, self.sun[2], np.float32(height_m))
+        """Level things too small to draw, which cover this share of each pixel on average.
+
+        The planes of `noise` scatter their tone and their share.
+        """
+        _wash(self.planes, label, share, noise, colour, tone, self.sun[2])
 
 
 @cache
@@ -58,26 +65,28 @@ def _wash(
     planes: np.ndarray,
     label: int,
     share: np.ndarray,
+    noise: np.ndarray,
     colour: np.ndarray,
     tone: np.ndarray,
     facing: float,
-    height_m: float,
 ) -> None:
+    one = np.float32(1)
+    taken = np.empty(share.shape[1], np.float32)
     for y in range(len(share)):
-        taken = share[y] * planes[OPEN, y]
-        for plane, value in (
-            (label, np.float32(1)),
-            (OPEN, np.float32(-1)),
-            (FACING, facing),
-            (HEIGHT, height_m),
-        ):
+        mean, chance, open_ = share[y], noise[1, y], planes[OPEN, y]
+        for x in range(len(taken)):
+            taken[x] = open_[x] * (mean[x] + min(mean[x], one - mean[x]) * min(max(chance[x], -one), one))
+        for plane, value in ((label, one), (OPEN, -one), (FACING, facing)):
             row = planes[plane, y]
             for x in range(len(row)):
                 row[x] += taken[x] * value
+        level, chance = tone[y], noise[0, y]
+        for x in range(len(taken)):
+            taken[x] *= level[x] * abs(one + chance[x])
         for channel in range(3):
             row, value = planes[BLUE + channel, y], colour[channel]
             for x in range(len(row)):
-                row[x] += taken[x] * tone[y, x] * value
+                row[x] += taken[x] * value
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -122,6 +131,7 @@ def _paint(
             colours[material, shade, 1],
             colours[material, shade, 2],
         )
+        dim = one / (one + f(DIMMING) * pieces[i, p.UNDER] * (one + f(DIMMING) * pieces[i, p.UNDER]))
         rise, roll, bulge = pieces[i, p.RISE], pieces[i, p.ROLL], materials[material, BULGE]
         relief = materials[material, RELIEF]
         z, z_per_px, crest = (
@@ -138,7 +148,7 @@ def _paint(
         per_rib, per_blotch = m_per_px / materials[material, RIB_M], m_per_px / materials[material, BLOTCH_M]
         ribs = materials[material, RIBS] * f(0.4 + (luck & 15) / 12) / max(per_rib, one)
         blotch = materials[material, BLOTCH] * f(0.3 + (luck >> 4 & 15) / 11) / max(f(0.3) * per_blotch, one)
-        soiling = materials[material, SOILING] * f((luck >> 8 & 15) / 8) - one
+        soiling = materials[material, SOILING] * f(0.3 + (luck >> 8 & 15) / 11) - one
         crumple, per_node = materials[material, CRUMPLE], m_per_px / materials[material, NODE_M]
         shift = f(4096 + (luck & 511))
 
@@ -174,19 +184,20 @@ def _paint(
                     node = u * per_node + shift + tone
                     node = max(one - abs(node - f(int(node)) - half) * f(28), zero)
                     gain = max(one + rib + spot * blotch, f(0.25)) * (one - f(0.55) * node)
-                    mud = min(max(soiling - spot + f(0.5) * abs(u) * per_length, zero), f(0.85))
-                    b, g, r = b * gain * (one + f(0.4) * spot * blotch), g * gain, r * gain
+                    mud = min(max(soiling - f(0.7) * spot + half * abs(u) * per_length, zero), f(0.8))
+                    b, g, r = b * gain * (one + f(0.2) * spot * blotch), g * gain, r * gain
                     b, g, r = b + mud * (dirt[0] - b), g + mud * (dirt[1] - g), r + mud * (dirt[2] - r)
                     slope_u = rise + half * fold - crumple * bulge * u * per_length
                     slope_v = roll + fold + rib - bulge * side * (half + side * side)
                     lit = max(sun_z - slope_u * sun_u - slope_v * sun_v, zero) / math.sqrt(
                         one + slope_u * slope_u + slope_v * slope_v
                     )
-                    height += crest * (one - side * side)
+                    height += crest * (one - side * side + f(2) * fold)
                 planes[OPEN, y, x] = open_ - share
                 planes[label, y, x] += share
+                planes[FACING, y, x] += share * lit
+                planes[HEIGHT, y, x] += share * height
+                share *= dim
                 planes[BLUE, y, x] += share * b
                 planes[GREEN, y, x] += share * g
                 planes[RED, y, x] += share * r
-                planes[FACING, y, x] += share * lit
-                planes[HEIGHT, y, x] += share * height

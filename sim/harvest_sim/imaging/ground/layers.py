@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from harvest_sim.field import Field, litter
-from harvest_sim.field.load import MAT, loads
-from harvest_sim.field.scatter import FULL, Layer
+from harvest_sim.field.load import FULL, MAT, loads
+from harvest_sim.field.scatter import Layer, reach_m
 from harvest_sim.field.structures import structures
 from harvest_sim.field.trees import trees_near
 from harvest_sim.imaging.ground import textures
-from harvest_sim.imaging.ground.canvas import LABEL, OPEN, STRAW, Canvas
+from harvest_sim.imaging.ground.canvas import DIMMING, LABEL, OPEN, STRAW, Canvas
 from harvest_sim.imaging.ground.looks import Looks, looks
 
 LEAST_PX2 = 6.0
-"""Kinds of piece with a smaller area are not drawn one by one, but as the share of each pixel that they cover."""
-_MAT_TONE = 0.3  # of the deeper straw that shows in a mat's gaps (assumed)
+"""Smaller kinds of piece are not drawn one by one, but as the share of each pixel that they cover."""
+_MAT_TONE = 0.4  # of the deeper straw that shows in a mat's gaps (assumed)
 
 
 class Exposed(NamedTuple):
@@ -37,44 +38,53 @@ def paint_field(canvas: Canvas, field: Field, camera_m: float) -> Exposed:
     under_trees = canvas.planes[OPEN].copy()
     canvas.paint([structures(field)], *surfaces)
     exposed = Exposed(under_trees, canvas.planes[OPEN].copy())
-    for layer in (litter.weeds(field), litter.straw(field), litter.stones(field)):
+    box, least_m2 = canvas.grid.box, LEAST_PX2 * canvas.grid.m_per_px**2
+    for layer in (litter.seedlings(field), litter.weeds(field), litter.straw(field)):
         if layer.present:
-            least_m2 = LEAST_PX2 * canvas.grid.m_per_px**2
-            canvas.paint(layer.pieces(canvas.grid.box, least_m2), *surfaces)
+            canvas.paint(layer.pieces(box, least_m2), *surfaces)
             _wash(canvas, layer, look, least_m2)
+    if field.stones_pct > 0:
+        canvas.paint(litter.stones(field).pieces(box, least_m2), *surfaces)
     return exposed
 
 
 def _wash(canvas: Canvas, layer: Layer, look: Looks, least_m2: float) -> None:
+    """The kinds that are too small to draw, and under them the floor of a mat."""
     grid = canvas.grid
     fine = [kind for kind in layer.kinds if kind.area_m2 < least_m2]
     if not fine and not layer.mats:
         return
-    step = grid.step_for(0.1)
+    step = grid.step_for(0.08 if layer.mats else 0.16)
     coarse = grid.coarse(step)
     load = loads(layer.spread, *(axis.ravel() for axis in coarse.centres())).reshape(coarse.shape)
+    laid = np.minimum(load, FULL)
+    if fine and (sigma := reach_m(fine) / coarse.m_per_px / 2**0.5) > 0.3:
+        laid = cv2.GaussianBlur(laid, (3, 3), sigma)
+    if layer.mats:
+        canvas.dimmed = grid.refined(0.7 * DIMMING * laid, step)
     share = sum(kind.share for kind in fine)
     matted = layer.mats and load.max() >= MAT
     if not matted and share * load.max() < 1e-3:
         return
     kinds = fine or layer.kinds
-    colour = np.average(look.colours[[int(k.material) for k in kinds]].mean(1), 0, [k.share for k in kinds])
-    colour = colour.astype(np.float32)
-    cover = 1 - np.exp(-np.float32(share) * np.minimum(load, FULL))
-    noise = np.zeros((2, *grid.shape), np.float32)
+    colours = look.means[[int(kind.material) for kind in kinds]]
+    colour = np.average(colours, 0, [kind.share for kind in kinds]).astype(np.float32)
     place = layer.spread.key % 1000 / 100
+    drift = np.zeros((2, *coarse.shape), np.float32)
+    textures.lay(drift, coarse, textures.blotches, 0.03, place, 0, 0.1)
+    tone = grid.refined((0.85 + drift[1]) / (1 + 0.6 * DIMMING * laid), step)
+    noise = np.zeros((2, *grid.shape), np.float32)
     if fine:
         # Chance makes a pixel's cover scatter, the more so the fewer pieces it holds. The mean is kept.
         area_m2 = sum(kind.share * kind.area_m2 for kind in fine) / share
-        scatter = min(0.55 * area_m2**0.5 / grid.m_per_px, 0.75)
-        texel_m = 2.0 ** np.ceil(np.log2(0.75 * grid.m_per_px))
-        textures.lay(noise, grid, textures.grain, texel_m, place, 0.2 * scatter, scatter)
-        mean = grid.refined(cover, step)
-        cover = mean + np.minimum(mean, 1 - mean) * noise[1].clip(-1, 1)
+        scatter = min(0.1 + 0.5 * area_m2**0.5 / grid.m_per_px, 0.9)
+        texel_m = 2.0 ** np.round(np.log2(grid.m_per_px))
+        textures.lay(noise, grid, textures.specks, texel_m, place, 0.35 * scatter, scatter)
+        cover = grid.refined(1 - np.exp(-np.float32(share) * laid), step)
         label = int(look.materials[int(fine[0].material), LABEL])
-        canvas.wash(label, cover, 0.8 * colour, 1 + noise[0], 0.003)
+        canvas.wash(label, cover, noise, colour if layer.mats else 0.7 * colour, tone)
     if matted:
-        if not fine:
-            textures.lay(noise, grid, textures.grain, 0.0015, place, 0.25, 0)
+        if grid.m_per_px < 0.005:
+            textures.lay(noise, grid, textures.shreds, 0.0009, place, 0.5, 0)
         mat = (grid.refined(np.minimum(load, 2 * MAT), step) >= MAT).astype(np.float32)
-        canvas.wash(STRAW, mat, _MAT_TONE * colour, abs(1 + noise[0]), 0.0)
+        canvas.wash(STRAW, mat, noise, _MAT_TONE * colour, tone)

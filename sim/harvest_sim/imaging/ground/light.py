@@ -1,4 +1,4 @@
-"""Sunlight and skylight on a painted canvas, with the small shadows of straw and clods. Levels are assumed."""
+"""Sun and sky on a painted canvas, with the small shadows of straw and clods. Levels are assumed."""
 
 from __future__ import annotations
 
@@ -34,18 +34,19 @@ class Light:
     @classmethod
     def of(cls, sky: Sky, grid: Grid, camera_m: float) -> Light:
         """Scaled so that open ground is as bright under any sky, as a camera would make it."""
-        elevation = math.radians(min(max(sky.sun.elevation_deg, 3), 89))
+        # Under cloud, the light that still has a direction comes from high up.
+        elevation = math.radians(min(max(sky.sun.elevation_deg, 3, 130 * sky.cloud - 65), 89))
         up, level = math.sin(elevation), math.cos(elevation)
         clear = (1 - sky.cloud) ** 2 * min(max(sky.sun.elevation_deg / 3, 0), 1)
         sun = np.exp(-(_DEPTH + 0.2 * sky.haze) / (up + 0.08)) * clear
         blue = np.array([1.45, 1.0, 0.72]) ** (1 - max(sky.cloud, 0.7 * sky.haze))
-        skylight = blue * up**0.6 * (0.1 + 0.17 * sky.haze + 0.25 * sky.cloud)
+        skylight = blue * up**0.6 * (0.075 + 0.17 * sky.haze + 0.25 * sky.cloud)
         total = sun * up + skylight
         # A camera's white balance takes out most of the light's colour, but not all.
-        scale = WHITE / total[1] * (total[1] / total) ** 0.6
+        scale = WHITE / total[1] * (total[1] / total) ** 0.75
         veil = WHITE * np.array([1.15, 1, 0.9]) * 0.05 * sky.haze * -math.expm1(-camera_m / 60)
         right, down = grid.turned(*sky.sun.bearing)
-        reach = min(_REACH_M, 0.1 * level / up) / grid.m_per_px if clear > 0.01 else 0
+        reach = min(_REACH_M, 0.12 * level / up) / grid.m_per_px if clear > 0.01 else 0
         colours = (colour.astype(np.float32) for colour in (sun * scale, skylight * scale, veil))
         return cls((right * level, down * level, up), *colours, int(min(reach, 63)))  # type: ignore[call-arg]
 
@@ -56,7 +57,7 @@ class Light:
 
 
 def shine(canvas: c.Canvas, light: Light, sunlit: np.ndarray, left: int, top: int, out: np.ndarray) -> None:
-    """Fills `out` (blue, green and red levels) from this corner of the canvas. `sunlit` is what tall things leave."""
+    """Fills `out` (planes of blue, green and red) from this corner. `sunlit` is what tall things leave."""
     height, m_per_px = canvas.planes[c.HEIGHT], canvas.grid.m_per_px
     soft_m = 0.0012 + 0.7 * m_per_px
     shade = cv2.min(
@@ -64,12 +65,14 @@ def shine(canvas: c.Canvas, light: Light, sunlit: np.ndarray, left: int, top: in
     )  # type: ignore[call-overload]
     if m_per_px < 0.002:
         shade = cv2.GaussianBlur(shade, (3, 3), 0)
-    width = 2 * min(max(round(0.006 / m_per_px), 1), MARGIN_PX - 1) + 1
-    per_m = 1 / (0.002 + 0.45 * width * m_per_px)
+    width = 2 * min(max(round(0.009 / m_per_px), 1), MARGIN_PX - 1) + 1
+    per_m = 1 / (0.0006 + 0.22 * width * m_per_px)
     sunk = cv2.addWeighted(cv2.blur(height, (width, width)), per_m, height, -per_m, 0)
-    levels = np.empty((3, *out.shape[:2]), np.uint16)
-    _shine(canvas.planes, shade, sunk, sunlit, light.sun, light.sky, light.veil, left, top, levels)
-    out[:] = cv2.merge(list(levels))
+    levels = np.empty(out.shape, np.uint16)
+    _shine(
+        canvas.planes, shade, sunk, sunlit, light.sun, light.sky, light.veil, light.way[2], left, top, levels
+    )
+    out[:] = levels
 
 
 def _horizon(height: np.ndarray, light: Light, m_per_px: float) -> np.ndarray:
@@ -95,21 +98,22 @@ def _shine(
     sun: np.ndarray,
     sky: np.ndarray,
     veil: np.ndarray,
+    up: float,
     left: int,
     top: int,
     out: np.ndarray,
 ) -> None:
-    f, columns = np.float32, out.shape[2]
+    f, columns, per_up = np.float32, out.shape[2], np.float32(1 / max(up, 0.6))
     direct, diffuse = np.empty(columns, np.float32), np.empty(columns, np.float32)
     for row in range(out.shape[1]):
         y = row + top
         facing, shaded = planes[c.FACING, y, left:], shade[y, left:]
         hollow, reached = sunk[y, left:], sunlit[y, left:]
         for x in range(columns):
-            diffuse[x] = f(1) / (f(1) + max(hollow[x], f(-0.15))) * (f(0.85) + f(0.25) * facing[x])
+            diffuse[x] = f(1) / (f(1) + max(hollow[x], f(-0.25))) * (f(0.5) + f(0.5) * facing[x] * per_up)
         for x in range(columns):
             # Sunlit neighbours throw a little light into small shadows.
-            direct[x] = reached[x] * (facing[x] * (f(1) - shaded[x]) * f(0.95) + f(0.045) * diffuse[x])
+            direct[x] = reached[x] * (facing[x] * (f(1) - shaded[x]) * f(0.96) + f(0.035) * diffuse[x])
         for channel in range(3):
             colour, levels = planes[c.BLUE + channel, y, left:], out[channel, row]
             a, b, haze = sun[channel], sky[channel], veil[channel]

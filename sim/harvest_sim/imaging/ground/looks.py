@@ -16,31 +16,31 @@ _NONE = 1e4
 # Class; how round it is across; the contrast and the width of its ribs, and of its blotches; how crumpled and
 # how soiled it is; the distance between its nodes; and how much of its height counts for small shadows.
 _MATERIALS = {
-    p.STALK: (c.STRAW, 0.9, 0.13, 0.0006, 0.16, 0.0009, 0.05, 1.0, 0.14, 1),
-    p.LEAF: (c.STRAW, 0.2, 0.15, 0.0006, 0.18, 0.0009, 0.4, 1.1, _NONE, 1),
-    p.HUSK: (c.STRAW, 0.45, 0.13, 0.0007, 0.11, 0.0012, 0.3, 0.7, _NONE, 1),
+    p.STALK: (c.STRAW, 1.0, 0.17, 0.0008, 0.2, 0.0009, 0.12, 1.0, 0.14, 1),
+    p.LEAF: (c.STRAW, 0.4, 0.2, 0.0009, 0.2, 0.0007, 0.6, 1.1, _NONE, 1),
+    p.HUSK: (c.STRAW, 0.6, 0.16, 0.001, 0.13, 0.001, 0.45, 0.7, _NONE, 1),
     p.COB: (c.STRAW, 0.9, 0.1, 0.002, 0.35, 0.0004, 0.1, 0.7, 0.006, 1),
     p.CHAFF: (c.STRAW, 0.3, 0.08, 0.0005, 0.1, 0.0006, 0.2, 0.8, _NONE, 1),
     p.STONE: (c.SOIL, 0.8, 0.0, 0.001, 0.13, 0.0005, 0.45, 1.5, _NONE, 1),
-    p.GRASS: (c.VEGETATION, -0.4, 0.08, 0.0005, 0.08, 0.002, 0.15, 0.0, _NONE, 1),
-    p.BROADLEAF: (c.VEGETATION, -0.3, 0.04, 0.001, 0.1, 0.0008, 0.25, 0.0, _NONE, 1),
-    p.BARK: (c.VEGETATION, 0.8, 0.15, 0.01, 0.15, 0.01, 0.1, 0.0, _NONE, 0.01),
-    p.FOLIAGE: (c.VEGETATION, 0.3, 0.0, 0.01, 0.3, 0.006, 0.6, 0.0, _NONE, 0.03),
-    p.ROOF: (c.BUILDING, 0.0, 0.04, 0.05, 0.06, 0.06, 0.0, 0.0, 0.35, 0.1),
-    p.PAINT: (c.MACHINE, 0.3, 0.03, 0.03, 0.1, 0.02, 0.03, 0.4, _NONE, 0.1),
-    p.TYRE: (c.MACHINE, 0.4, 0.1, 0.02, 0.2, 0.01, 0.3, 1.0, 0.2, 0.1),
+    p.GRASS: (c.VEGETATION, -0.4, 0.08, 0.0005, 0.08, 0.002, 0.15, -9, _NONE, 1),
+    p.BROADLEAF: (c.VEGETATION, -0.3, 0.04, 0.001, 0.1, 0.0008, 0.35, -9, _NONE, 1),
+    p.BARK: (c.VEGETATION, 0.8, 0.15, 0.01, 0.15, 0.004, 0.1, -9, _NONE, 0.01),
+    p.FOLIAGE: (c.VEGETATION, 0.3, 0.0, 0.01, 0.3, 0.003, 0.7, -9, _NONE, 0.02),
+    p.ROOF: (c.BUILDING, 0.0, 0.04, 0.02, 0.08, 0.02, 0.0, -1, 0.35, 0.1),
+    p.PAINT: (c.MACHINE, 0.3, 0.03, 0.01, 0.1, 0.006, 0.03, -0.1, _NONE, 0.1),
+    p.TYRE: (c.MACHINE, 0.4, 0.1, 0.008, 0.2, 0.004, 0.3, 1.0, 0.2, 0.1),
     p.GLASS: (c.MACHINE, 0.6, 0.0, 0.02, 0.1, 0.03, 0.0, 0.0, _NONE, 0.1),
-    p.STEEL: (c.MACHINE, 0.3, 0.15, 0.02, 0.2, 0.02, 0.1, 0.6, _NONE, 0.1),
+    p.STEEL: (c.MACHINE, 0.3, 0.1, 0.008, 0.15, 0.006, 0.1, 0.4, _NONE, 0.1),
 }
 # Colours are red, green and blue as a photo shows them. Straw goes from fresh to weathered.
-_STRAW = np.array([(218, 182, 112), (212, 188, 142), (204, 190, 164), (170, 160, 146), (128, 114, 100)])
-_GREENS = np.array([(62, 104, 48), (92, 134, 58), (128, 152, 66), (98, 132, 100)])
+_STRAW = np.array([(220, 186, 124), (216, 194, 154), (208, 196, 176), (172, 162, 150), (116, 104, 94)])
+_GREENS = np.array([(66, 106, 58), (98, 140, 72), (138, 160, 84), (112, 152, 116)])
 _ROOFS = [(60, 104, 180), (176, 72, 54), (150, 150, 152), (214, 216, 218), (84, 84, 88), (150, 104, 80)]
 _PAINTS = [(186, 40, 34), (44, 112, 54), (36, 84, 170), (224, 176, 40), (220, 110, 36), (214, 214, 210)]
 _TINTS = {
-    p.STALK: (1, 1, 0.96),
-    p.LEAF: (0.88, 0.86, 0.85),
-    p.HUSK: (1.06, 1.07, 1.1),
+    p.STALK: (1, 0.99, 0.97),
+    p.LEAF: (0.92, 0.9, 0.89),
+    p.HUSK: (1.05, 1.05, 1.07),
     p.COB: (0.8, 0.6, 0.52),
 }
 
@@ -54,6 +54,7 @@ def linear(rgb: Any) -> np.ndarray:
 class Looks:
     materials: np.ndarray
     colours: np.ndarray
+    means: np.ndarray
     dirt: np.ndarray
 
 
@@ -62,10 +63,13 @@ def looks(field: Field) -> Looks:
     rng = field.rng("looks")
     rgb = np.empty((len(_MATERIALS), c.TONES, 3))
     draws = rng.standard_normal((3, len(_MATERIALS), c.TONES, 1))
-    age = field.weathering + rng.uniform(0.06, 0.22) * draws[0] + rng.normal(0, 0.08, (len(rgb), 1, 1))
-    rgb[:] = _along(_STRAW, age) * np.exp(rng.normal(0, 0.015, 3) + rng.uniform(-0.1, 0.05))
+    age = field.weathering + rng.uniform(0.08, 0.28) * draws[0] + rng.normal(0, 0.08, (len(rgb), 1, 1))
+    age[[p.LEAF, p.CHAFF]] += rng.uniform(0, 0.4) * field.weathering  # thin pieces rot first
+    rgb[:] = _along(_STRAW, age) * np.exp(
+        rng.normal(0, 0.025) * np.array([1, 0, -1]) + rng.uniform(-0.1, 0.08)
+    )
     rgb *= np.exp(rng.uniform(0.05, 0.13) * draws[1].clip(None, 1.2))
-    rgb *= np.where(draws[2] > rng.uniform(0.9, 2.2), (0.76, 0.66, 0.56), 1)
+    rgb *= np.where(draws[2] > rng.uniform(0.9, 2.2), (0.76, 0.68, 0.6), 1)
     for material, tint in _TINTS.items():
         rgb[material] *= tint
     stone = np.add(field.soil_rgb, rng.uniform(90, 190)) / 2
@@ -73,10 +77,10 @@ def looks(field: Field) -> Looks:
     ramp = np.linspace(-0.25, 0.25, c.TONES)[:, None]
     for material in (p.GRASS, p.BROADLEAF, p.FOLIAGE):
         rgb[material] = _along(_GREENS, rng.random() + ramp) * np.exp(0.08 * draws[1, material])
-    rgb[p.FOLIAGE] *= 0.85
+    rgb[p.FOLIAGE] *= (0.88, 0.8, 0.75)
     rgb[p.BARK] = np.multiply((120, 110, 98), rng.uniform(0.7, 1.25)) * (1 + ramp)
     rgb[p.ROOF], rgb[p.PAINT] = np.resize(_ROOFS, (c.TONES, 3)), np.resize(_PAINTS, (c.TONES, 3))
-    rgb[p.ROOF : p.PAINT + 1] *= np.exp(0.06 * draws[:, p.ROOF, :, 0].T)
+    rgb[p.ROOF : p.PAINT + 1] *= np.exp(0.05 * draws[:, p.ROOF, :, 0].T - 0.12)
     rgb[p.TYRE], rgb[p.GLASS], rgb[p.STEEL] = (
         (44, 43, 42),
         (44, 58, 68),
@@ -85,7 +89,8 @@ def looks(field: Field) -> Looks:
     materials = np.array([_MATERIALS[material] for material in range(len(rgb))], np.float32)
     materials[: p.STONE, c.SOILING] *= rng.uniform(-0.6, 0.5) + 0.7 * field.weathering
     materials[: p.STONE, c.BLOTCH] *= rng.uniform(0.5, 1.1) + 0.6 * field.weathering
-    return Looks(materials, linear(rgb.clip(0, 245)), 1.15 * linear(field.soil_rgb))
+    colours = linear(rgb.clip(0, 245))
+    return Looks(materials, colours, colours.mean(1), 1.15 * linear(field.soil_rgb))
 
 
 def _along(colours: np.ndarray, position: np.ndarray) -> np.ndarray:

@@ -19,8 +19,10 @@ from harvest_sim.imaging.ground.shadows import structure_shadow, tree_shadow
 from harvest_sim.imaging.ground.soil import label_ground, paint_ground, road_shares
 from harvest_sim.imaging.ground.view import Grid, View
 
+_SKY, _CAMERA = Sky(), Camera()
 _TILE_PX = 384
 _TRUTH_PX = 256
+_SHADE = 0.95  # the rest of the sunlight is scattered into a tree's shadow (assumed)
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Shot:
 
     field: Field
     view: View
-    sky: Sky = Sky()
+    sky: Sky = _SKY
     number: int = 0
     """Which photo this is: it fixes the sensor's noise and the error of the exposure."""
     motion_px: float = 0.0
@@ -42,7 +44,7 @@ class Shot:
     """Exposure over what the camera chose."""
     shadows: bool = True
     """False leaves out the shadows of trees, and nothing else."""
-    camera: Camera = Camera()
+    camera: Camera = _CAMERA
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,12 @@ class Photo:
 def render(shot: Shot) -> Photo:
     grid = shot.view.grid
     light = Light.of(shot.sky, grid, shot.view.height_m)
-    levels = np.empty((*grid.shape, 3), np.uint16)
+    levels = np.empty((3, *grid.shape), np.uint16)
     labels = np.empty((3, *grid.shape), np.uint8)
     for rows in _spans(grid.height):
         for columns in _spans(grid.width):
             part = grid.part(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-            _tile(shot, part, light, levels[rows, columns], labels[:, rows, columns])
+            _tile(shot, part, light, levels[:, rows, columns], labels[:, rows, columns])
     rng = np.random.default_rng([shot.field.seed, shot.number, *b"shot"])
     image = develop(levels, shot.camera, shot.light, rng)
     del levels
@@ -77,7 +79,7 @@ def render(shot: Shot) -> Photo:
 
 
 def truth(shot: Shot, columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's share of each cell of the photo (rows, columns, classes), and the trees' shadow from 0 to 1."""
+    """Each class's share of each cell (rows, columns, classes), and the trees' shadow, from 0 to 1."""
     fine = shot.view.grid
     shrink = max(1.0, min(max(fine.shape) / _TRUTH_PX, fine.width / columns / 2, fine.height / rows / 2))
     width = round(fine.width / shrink)
@@ -110,7 +112,7 @@ def _tile(shot: Shot, part: Grid, light: Light, levels: np.ndarray, labels: np.n
     paint_ground(canvas, field, roads)
     label_ground(canvas, roads)
     shadow = _tree_shadow(shot, grid) * exposed.to_trees
-    sunlit = 1 - shadow
+    sunlit = 1 - _SHADE * shadow
     if field.buildings or field.machines:
         step = grid.step_for(0.004, 4)
         solid = structure_shadow(field, shot.sky.sun, grid.coarse(step))
@@ -131,16 +133,28 @@ def _tree_shadow(shot: Shot, grid: Grid) -> np.ndarray:
 
 @njit(cache=True, fastmath=True)
 def _label(planes: np.ndarray, shadow: np.ndarray, left: int, top: int, out: np.ndarray) -> None:
-    columns, full, half = out.shape[2], np.float32(255), np.float32(0.5)
-    most = np.empty(columns, np.float32)
+    f = np.float32
     for row in range(out.shape[1]):
-        mask, most[:] = out[0, row], -1
-        for label in range(len(CLASSES)):
-            share = planes[label, row + top, left:]
-            for x in range(columns):
-                mask[x] = np.uint8(label) if share[x] > most[x] else mask[x]
-                most[x] = max(most[x], share[x])
-        for plane, share in ((1, planes[STRAW, row + top, left:]), (2, shadow[row + top, left:])):
+        y = row + top
+        a, b, c = planes[0, y, left:], planes[1, y, left:], planes[2, y, left:]
+        d, e, g = planes[3, y, left:], planes[4, y, left:], planes[5, y, left:]
+        mask = out[0, row]
+        for x in range(len(mask)):
+            # Each share carries its class in its last three bits, so that the largest names itself.
+            mask[x] = 7 & max(
+                _tagged(a[x], 0),
+                _tagged(b[x], 1),
+                _tagged(c[x], 2),
+                _tagged(d[x], 3),
+                _tagged(e[x], 4),
+                _tagged(g[x], 5),
+            )
+        for plane, share in ((1, planes[STRAW, y, left:]), (2, shadow[y, left:])):
             levels = out[plane, row]
-            for x in range(columns):
-                levels[x] = np.int32(share[x] * full + half)
+            for x in range(len(levels)):
+                levels[x] = np.int32(share[x] * f(255) + f(0.5))
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _tagged(share: float, label: int) -> np.int32:
+    return np.int32(np.int32(share * np.float32(2**20)) << 3 | label)

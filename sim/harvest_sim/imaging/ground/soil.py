@@ -14,19 +14,22 @@ from harvest_sim.field import Field, Road
 from harvest_sim.field.field import depth_m, heading
 from harvest_sim.imaging.ground import canvas as c
 from harvest_sim.imaging.ground.looks import linear
-from harvest_sim.imaging.ground.textures import Texture, blotches, clods, cracks, grain, lay
+from harvest_sim.imaging.ground.textures import Texture, blotches, clods, cracks, crumbs, grain, lay, scrapes
 from harvest_sim.imaging.ground.view import Grid
 
 # How high clods stand, the size of a texel of the largest, and the depth and spacing of furrows.
 _TILLAGE = {
-    "none": (0.3, 0.0012, 0.004, 0.38),
-    "harrowed": (0.7, 0.0017, 0.012, 0.22),
+    "none": (0.45, 0.0016, 0.004, 0.38),
+    "harrowed": (0.8, 0.0019, 0.012, 0.22),
     "ploughed": (0.95, 0.004, 0.04, 0.42),
     "ridged": (0.65, 0.0017, 0.06, 0.65),
 }
-_ROAD_RGB = {"dirt": (172, 156, 134), "gravel": (158, 155, 150), "asphalt": (92, 93, 98)}
+_ROAD_RGB = {"dirt": (160, 146, 126), "gravel": (148, 145, 140), "asphalt": (92, 93, 98)}
 _GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
 _WET = -0.8  # logarithm of how much darker water makes soil
+
+# A texture averages out once a pixel spans so many of its texels.
+_SEEN = {grain: 5, crumbs: 6, clods: 10, cracks: 6}
 
 Coat = tuple[Texture, float, float, float, float]
 """The arguments of `lay` that follow the grid."""
@@ -48,16 +51,19 @@ def _recipe(field: Field) -> _Recipe:
     rng = field.rng("soil")
     draw = rng.uniform
     stand, clod_m, _, _ = _TILLAGE[field.tillage]
-    stand, clod_m, crumb_m = stand * draw(0.4, 1.3), clod_m * draw(0.7, 1.4), draw(0.0004, 0.0008)
-    crack_m, sand_m = draw(0.0008, 0.002), draw(0.0003, 0.0006)
+    stand, clod_m, crumb_m = stand * draw(0.6, 1.3), clod_m * draw(0.7, 1.4), draw(0.0005, 0.0013)
+    crack_m, sand_m = draw(0.0006, 0.0026), draw(0.0004, 0.0011)
     fine: list[Coat] = [
-        (grain, sand_m, draw(0, 7), sand_m * draw(0.2, 0.7), draw(0.05, 0.2)),
-        (clods, crumb_m, draw(0, 7), crumb_m * draw(0.15, 0.9), draw(0.0, 0.14)),
-        (clods, clod_m, draw(0, 7), clod_m * stand, draw(0.02, 0.16) * stand),
+        (grain, sand_m, draw(0, 7), sand_m * draw(0.15, 0.7), draw(0.05, 0.2)),
+        (crumbs if draw() < 0.6 else clods, crumb_m, draw(0, 7), crumb_m * draw(0.3, 1.2), draw(-0.05, 0.3)),
+        (clods if draw() < stand else crumbs, clod_m, draw(0, 7), clod_m * stand, draw(0.05, 0.35) * stand),
         (grain, 0.005 * draw(0.8, 1.3), draw(0, 7), draw(0.0008, 0.002) * (0.5 + stand), draw(0.03, 0.1)),
     ]
     if field.cracks > 0:
-        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 1.2 * field.cracks))
+        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 3 * field.cracks))
+    if field.tillage != "none" and draw() < 0.5:
+        along_rows = math.radians(field.row_deg - 90) + 2 * math.pi * int(rng.integers(9))
+        fine.append((scrapes, draw(0.002, 0.005), along_rows, draw(0.001, 0.004), draw(0.04, 0.16)))
     broad: tuple[Coat, ...] = (
         (blotches, draw(0.012, 0.025), draw(0, 7), 0.008 * stand, draw(0.03, 0.12)),
         (blotches, draw(0.2, 0.4), draw(0, 7), 0.0, draw(0.04, 0.14)),
@@ -66,7 +72,7 @@ def _recipe(field: Field) -> _Recipe:
         (blotches, draw(0.008, 0.02), draw(0, 7), 0.55, 0.8),
         (blotches, draw(0.15, 0.4), draw(0, 7), 0.83, 0.6),
     )
-    warmth = draw(-0.08, 0.12)
+    warmth = draw(-0.06, 0.06)
     return _Recipe(
         tuple(fine), broad, water, draw(-1.5, 0.8), np.array([1 - warmth, 1, 1 + warmth], np.float32)
     )
@@ -79,7 +85,9 @@ def road_shares(field: Field, grid: Grid) -> list[tuple[Road, np.ndarray]]:
     for road in field.roads:
         box = road.box(field.size_m)
         if depth_m(box, np.array(x_m), np.array(y_m)) > -radius_m:
-            depth = grid.refined(depth_m(box, *grid.coarse(2).centres()).astype(np.float32), 2)
+            coarse = grid.coarse(2)
+            ragged = _coats(coarse, ((blotches, 0.025, 3.0, 0.02 if road.surface == "asphalt" else 0.09, 0),))
+            depth = grid.refined(depth_m(box, *coarse.centres()).astype(np.float32) + ragged[0], 2)
             found.append((road, (depth / grid.m_per_px + 0.5).clip(0, 1)))
     return found
 
@@ -99,10 +107,10 @@ def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndar
     step = grid.step_for(0.012, 8)
     height, tone, rough = (grid.refined(plane, step) for plane in _broad(field, recipe, grid.coarse(step)))
     bumps = fine[0] * rough
-    tone += fine[1]
+    tone += fine[1] - canvas.dimmed
     open_ = canvas.planes[c.OPEN].copy()
     for road, share in roads:
-        road_tone, road_bumps = _road(field, road, grid, fine)
+        road_tone, road_bumps = _road(field, road, grid)
         _ground(
             canvas, open_ * share, linear(_ROAD_RGB[road.surface]), recipe, road_tone, road_bumps, 0 * height
         )
@@ -113,8 +121,7 @@ def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndar
 def _coats(grid: Grid, coats: tuple[Coat, ...]) -> np.ndarray:
     out = np.zeros((2, *grid.shape), np.float32)
     for coat in coats:
-        # Grains that are much finer than a pixel average out.
-        if grid.m_per_px < coat[1] * (6 if coat[0] is grain else 12 if coat[0] is clods else math.inf):
+        if grid.m_per_px < coat[1] * _SEEN.get(coat[0], math.inf):
             lay(out, grid, *coat)
     return out
 
@@ -127,7 +134,7 @@ def _broad(field: Field, recipe: _Recipe, grid: Grid) -> tuple[np.ndarray, np.nd
     along, across = (x * east + y * north).astype(np.float32), (x * north - y * east).astype(np.float32)
     _, _, depth, spacing = _TILLAGE[field.tillage]
     furrow = np.cos((across + 0.015 * crust) * (2 * np.pi / spacing)) * float(spacing > 3 * grid.m_per_px)
-    rough = 1 - 0.75 * (crust + recipe.crusting).clip(0, 1)
+    rough = 1 - 0.65 * (crust + recipe.crusting).clip(0, 1)
     relief = furrow * (0.5 * depth) * (1 + 0.25 * damp)
     if field.tracks > 0:
         # From the middle of the nearer tyre of each pass.
@@ -146,7 +153,7 @@ def _broad(field: Field, recipe: _Recipe, grid: Grid) -> tuple[np.ndarray, np.nd
     return height + relief, tone, rough
 
 
-def _road(field: Field, road: Road, grid: Grid, fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _road(field: Field, road: Road, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """Tone and relief."""
     step = grid.step_for(0.04)
     coarse, box = grid.coarse(step), road.box(field.size_m)
@@ -159,7 +166,10 @@ def _road(field: Field, road: Road, grid: Grid, fine: np.ndarray) -> tuple[np.nd
         tone = 0.6 * tone + 0.1 * ruts + 1.5 * (abs(off - road.width_m / 2 + 0.3) < 0.06)
     else:
         tone = tone + 0.3 * ruts - 0.35 * np.exp((off + 2 * stain - road.width_m / 2) / 0.3).clip(0, 1)
-    grit, bumps = {"dirt": (0.6, 0.15), "gravel": (2.0, 0.5), "asphalt": (0.7, 0.04)}[road.surface]
+    grit, bumps = {"dirt": (0.1, 0.3), "gravel": (0.35, 0.7), "asphalt": (0.1, 0.05)}[road.surface]
+    along = 0.0 if road.side in ("north", "south") else math.pi / 2
+    worn = (scrapes, 0.008, along, 0.004, 0.4)
+    fine = _coats(grid, ((clods, 0.0013, 1.0, 0.001, 1.0), (grain, 0.006, 2.0, 0.002, 0.6), worn))
     return grid.refined(tone.astype(np.float32), step) + grit * fine[1], bumps * fine[0]
 
 

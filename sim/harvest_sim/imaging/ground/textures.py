@@ -21,7 +21,7 @@ Texture = Callable[[], np.ndarray]
 
 
 def waves(seed: int, shortest: float, longest: float, power: float, stretch: float = 1.0) -> np.ndarray:
-    """Noise of unit spread between two wavelengths, each octave `2 ** power` times as strong as the next finer."""
+    """Noise of unit spread between two wavelengths. Each octave is `2 ** power` times the next finer."""
     rng = np.random.default_rng([seed, *b"waves"])
     frequency = np.hypot(np.fft.fftfreq(SIZE)[:, None], stretch * np.fft.rfftfreq(SIZE)) + 1e-9
     gain = frequency ** (-1 - power) * np.exp(-((frequency * shortest) ** 2) - (frequency * longest) ** -2.0)
@@ -40,23 +40,74 @@ def blotches() -> np.ndarray:
 
 
 @cache
+def scrapes() -> np.ndarray:
+    """Lines that tines and discs leave, along the rows of the tile."""
+    lines = waves(8, 4, 60, 0.7, 25)
+    return np.dstack([lines, 0.7 * lines + 0.7 * waves(9, 3, 60, 0.3, 15)])
+
+
+@cache
+def specks() -> np.ndarray:
+    """Short streaks in every direction, as straw makes when it is thinner than a pixel."""
+    rng = np.random.default_rng(8)
+    tile = 0.55 * rng.standard_normal((SIZE, SIZE, 2), np.float32)
+    for turn in np.arange(8) * np.pi / 8:
+        seeds = rng.choice([-1.5, 1.5], tile.shape) * (rng.random((SIZE, SIZE, 1)) < 0.008)
+        for step in range(-3, 4):
+            tile += np.roll(seeds, (round(step * np.sin(turn)), round(step * np.cos(turn))), (0, 1))
+    return tile - tile.mean((0, 1))
+
+
+@cache
+def shreds() -> np.ndarray:
+    """A felt of short fibres."""
+    rng = np.random.default_rng(6)
+    tile = np.zeros((SIZE, SIZE), np.uint8)
+    starts = rng.integers(-20, SIZE + 20, (4000, 2))
+    ends = starts + rng.normal(0, 14, starts.shape).astype(int)
+    for start, end, tone in zip(
+        starts.tolist(), ends.tolist(), rng.integers(255, size=4000).tolist(), strict=True
+    ):
+        cv2.line(tile, start, end, (tone,), 1 + tone % 3, cv2.LINE_AA)
+    return np.dstack([(tile - tile.mean()) / tile.std()] * 2)
+
+
+@cache
 def clods() -> np.ndarray:
     """Angular lumps of every size, the small ones among and on the large."""
-    rng = np.random.default_rng(4)
+    return _lumps(4, 2600, 2.2, 30)
+
+
+@cache
+def crumbs() -> np.ndarray:
+    """Loose lumps, with level ground between them."""
+    return _lumps(7, 1100, 1.3, 10)
+
+
+def _lumps(seed: int, count: int, least: float, most: float) -> np.ndarray:
+    rng = np.random.default_rng(seed)
+    radii = np.minimum(least * rng.random(count) ** -0.55, rng.uniform(most / 2, most, count))
+    faces = np.exp(1j * (np.arange(6) * 1.05 + rng.random((count, 6)))) * rng.uniform(0.75, 1.35, (count, 6))
     tile = np.zeros((SIZE, SIZE, 2), np.float32)
-    rough = waves(4, 3, 30, 0.8)
-    for radius in np.sort(np.minimum(2.0 * rng.random(3000) ** -0.5, rng.uniform(14, 30, 3000)))[::-1]:
-        span = np.arange(-int(1.5 * radius), int(1.5 * radius) + 1)
-        where = np.ix_(*((span + start) % SIZE for start in rng.integers(SIZE, size=2)))
-        faces = np.exp(1j * (np.arange(6) * 1.05 + rng.uniform(0, 1, 6))) * rng.uniform(0.75, 1.35, 6)
-        out = ((span + 1j * span[:, None])[..., None] * faces).real.max(2) / radius + 0.1 * rough[where]
-        dome = radius * rng.uniform(0.5, 0.9) * np.sqrt((1 - out.clip(0, 1) ** 2.5).clip(0))
-        under = tile[where]
-        lump = dome + 0.75 * under[len(span) // 2, len(span) // 2, 0]
-        on_top = (dome > 0) & (lump > under[..., 0])
-        under[on_top, 0], under[on_top, 1] = lump[on_top], rng.normal(0.7, 0.7)
-        tile[where] = under
+    _heap(tile, np.sort(radii)[::-1].copy(), faces, rng.random((count, 4)), waves(4, 3, 30, 0.8))
     return tile - tile.mean((0, 1))
+
+
+@njit(cache=True)
+def _heap(
+    tile: np.ndarray, radii: np.ndarray, faces: np.ndarray, draws: np.ndarray, rough: np.ndarray
+) -> None:
+    for i, radius in enumerate(radii):
+        row, column, span = int(SIZE * draws[i, 0]), int(SIZE * draws[i, 1]), int(1.5 * radius)
+        foot = 0.75 * tile[row, column, 0]
+        for down in range(-span, span + 1):
+            for right in range(-span, span + 1):
+                y, x, out = (row + down) % SIZE, (column + right) % SIZE, 0.0
+                for face in faces[i]:
+                    out = max(out, (right * face.real + down * face.imag) / radius + 0.13 * rough[y, x])
+                top = foot + radius * (0.7 + 0.5 * draws[i, 2]) * math.sqrt(max(1 - out * out, 0))
+                if out < 1 and top > tile[y, x, 0]:
+                    tile[y, x, 0], tile[y, x, 1] = top, 1.8 * draws[i, 3] - 0.2 + 0.5 * (0.6 - out)
 
 
 @cache
@@ -64,22 +115,28 @@ def cracks() -> np.ndarray:
     """The borders between random cells, made to wander, and to open and close."""
     rng = np.random.default_rng(5)
     y, x = np.mgrid[:SIZE, :SIZE].astype(np.float32)
-    x, y = x + 4 * waves(5, 5, 90, 1.0), y + 4 * waves(6, 5, 90, 1.0)
+    x, y = x + 3.5 * waves(5, 4, 60, 0.9), y + 3.5 * waves(6, 4, 60, 0.9)
     first, second = np.full((2, SIZE, SIZE), np.inf, np.float32)
-    for a, b in rng.uniform(0, SIZE, (36, 2)).tolist():
+    for a, b in rng.uniform(0, SIZE, (50, 2)).tolist():
         across, down = abs(x - a), abs(y - b)
         distance = np.minimum(across, SIZE - across) ** 2 + np.minimum(down, SIZE - down) ** 2
         first, second = np.minimum(first, distance), np.minimum(second, np.maximum(first, distance))
     gap = np.sqrt(second) - np.sqrt(first)
-    open_ = ((1.6 + 1.3 * waves(7, 20, 200, 0.5) - gap) / 1.5).clip(0, 1)
-    return np.dstack([-4 * open_ + np.exp(-gap / 10), -open_])
+    open_ = ((2.6 + 1.9 * waves(7, 8, 150, 0.6) - gap) / 2).clip(0, 1)
+    return np.dstack([-4 * open_ + 1.5 * np.exp(-gap / 12), -open_])
 
 
 @cache
-def _shrunk(texture: Texture, level: int) -> np.ndarray:
-    """Half the size for each level, with the first row and column again after the last."""
+def _packed(texture: Texture, level: int) -> tuple[np.ndarray, np.ndarray]:
+    """Halved for each level. One word holds both planes at a texel's four corners, so that one read serves.
+
+    Also gives what a step of the bytes is worth in each plane.
+    """
     tile = cv2.resize(texture(), (SIZE >> level, SIZE >> level), interpolation=cv2.INTER_AREA)
-    return np.pad(tile, ((0, 1), (0, 1), (0, 0)), "wrap").astype(np.float32)
+    unit = abs(tile).max((0, 1)) / 127 + 1e-9
+    steps = (tile / unit).round().astype(np.int8)
+    corners = [np.roll(steps, (-down, -right), (0, 1)) for down in (0, 1) for right in (0, 1)]
+    return np.stack(corners, -1).reshape(len(tile), -1).view(np.int64), unit
 
 
 def lay(
@@ -90,41 +147,40 @@ def lay(
     if level > 6:
         return
     per_m = complex(math.cos(place), math.sin(place)) / (texel_m * 2**level)
-    right, down = (complex(*grid.turned(*step)) * grid.m_per_px * per_m for step in ((1, 0), (0, 1)))
+    right = complex(grid.east, grid.north) * grid.m_per_px * per_m
     first = complex(*grid.to_ground(0.5, 0.5)) * per_m + (1 + 1j) * (977 * place / 2**level - 0.5)
-    steps = (round(part * 65536) for z in (first, right, down) for part in (z.real, z.imag))
-    _add(out, _shrunk(texture, level), *steps, np.float32(relief), np.float32(tone))
+    tile, unit = _packed(texture, level)
+    _add(out, tile, first, right, np.float32(relief * unit[0]), np.float32(tone * unit[1]))
 
 
 @njit(cache=True, fastmath=True)
 def _add(
-    out: np.ndarray,
-    tile: np.ndarray,
-    u0: int,
-    v0: int,
-    u_right: int,
-    v_right: int,
-    u_down: int,
-    v_down: int,
-    relief: float,
-    tone: float,
+    out: np.ndarray, tile: np.ndarray, first: complex, right: complex, relief: float, tone: float
 ) -> None:
-    """Bilinear, in steps of 1/65536 texel."""
-    wrap, pitch, flat = len(tile) - 2, np.uint64(2 * len(tile)), tile.ravel()
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
+    """Bilinear, in steps of 1/65536 texel. Only the loop that reads the tile cannot be vectorised."""
+    f, i32 = np.float32, np.int32
+    size, flat, columns = len(tile), tile.ravel(), out.shape[2]
+    du, dv, wrap = i32(round(right.real * 65536)), i32(round(right.imag * 65536)), i32(size - 1)
+    where, words = np.empty(columns, np.uint32), np.empty(columns, np.int64)
+    across, down, halves = np.empty(columns, f), np.empty(columns, f), words.view(i32)
     for row in range(out.shape[1]):
-        u, v = u0 + row * u_down, v0 + row * v_down
+        start = first - 1j * right * row
+        u, v = i32(start.real % size * 65536), i32(start.imag % size * 65536)
+        for x in range(columns):
+            where[x] = i32(v >> 16 & wrap) * i32(size) + i32(u >> 16 & wrap)
+            across[x], down[x] = f(i32(u & 65535)) * f(2**-16), f(i32(v & 65535)) * f(2**-16)
+            u, v = i32(u + du), i32(v + dv)
+        for x in range(columns):
+            words[x] = flat[where[x]]
         reliefs, tones = out[0, row], out[1, row]
-        for column in range(len(tones)):
-            i = np.uint64(v >> 16 & wrap) * pitch + np.uint64(u >> 16 & wrap) * two
-            j = i + pitch
-            a, b = np.float32(u & 65535) * np.float32(2**-16), np.float32(v & 65535) * np.float32(2**-16)
-            d = a * b
-            w00, w01, w10 = np.float32(1) - a - b + d, a - d, b - d
-            reliefs[column] += relief * (
-                w00 * flat[i] + w01 * flat[i + two] + w10 * flat[j] + d * flat[j + two]
-            )
-            tones[column] += tone * (
-                w00 * flat[i + one] + w01 * flat[i + three] + w10 * flat[j + one] + d * flat[j + three]
-            )
-            u, v = u + u_right, v + v_right
+        for x in range(columns):
+            reliefs[x] += relief * _blend(halves[2 * x], across[x], down[x])
+            tones[x] += tone * _blend(halves[2 * x + 1], across[x], down[x])
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _blend(corners: int, across: float, down: float) -> float:
+    a, b = np.float32(np.int8(corners)), np.float32(np.int8(corners >> 8))
+    c, d = np.float32(np.int8(corners >> 16)), np.float32(np.int8(corners >> 24))
+    upper = a + across * (b - a)
+    return upper + down * (c + across * (d - c) - upper)

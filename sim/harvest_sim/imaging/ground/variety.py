@@ -35,7 +35,7 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int], m_per_px: float
         sky,
         int(rng.integers(2**31)),
         motion_px=rng.uniform(1, 4) if rng.random() < 0.15 else 0.0,
-        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.8), rng.uniform(0.8, 1.8)], [4, 5, 1]),
+        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [6, 3.3, 0.7]),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.08 else 0.0,
         camera=any_camera(rng),
     )
@@ -43,18 +43,18 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int], m_per_px: float
 
 def any_sky(rng: np.random.Generator) -> Sky:
     cloud = _pick(rng, [0.0, rng.random(), 1.0], [6, 2.5, 1.5])
-    return Sky(Sun(rng.uniform(10, 70), rng.uniform(0, 360)), cloud, rng.random() ** 2)
+    return Sky(Sun(_between(rng, 12, 72), rng.uniform(0, 360)), cloud, rng.random() ** 3)
 
 
 def any_camera(rng: np.random.Generator) -> Camera:
     return Camera(
         grey=_between(rng, 0.13, 0.33),
         error_ev=0.25,
-        warmth=rng.normal(0, 0.08),
-        tint=rng.normal(0, 0.025),
-        contrast=rng.uniform(0.85, 1.3),
-        saturation=rng.uniform(0.7, 1.25),
-        sharpen=rng.uniform(0, 0.9),
+        warmth=rng.normal(0, 0.07),
+        tint=rng.normal(-0.01, 0.02),
+        contrast=rng.uniform(0.9, 1.5),
+        saturation=rng.uniform(0.7, 1.3),
+        sharpen=rng.uniform(0, 1.2),
     )
 
 
@@ -62,7 +62,7 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
     """`things` are its belts, roads, buildings and machines."""
     first, second = (np.array(SOILS[_pick(rng, list(SOILS), [2, 3, 3, 1, 1, 2])]) for _ in range(2))
     soil = (first + rng.uniform(0, 0.5) * (second - first)) * np.exp(
-        rng.normal(0, 0.08) + rng.normal(0, 0.012, 3)
+        rng.normal(0, 0.08) + rng.normal(0, 0.02) * np.array([1, 0, -1])
     )
     red, green, blue = soil.clip(0, 225).tolist()
     return Field(
@@ -70,18 +70,20 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
         size_m=_SIZE_M,
         straw_pct=_pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.4, 1, 8, 0.6]),
         crop=_pick(rng, CHOICES["crop"], [4, 3, 1.7, 1.3]),
-        pattern=_pick(rng, CHOICES["pattern"], [3, 5, 2]),
+        pattern=_pick(rng, CHOICES["pattern"], [3, 4, 1.5, 2]),
+        clumping=rng.random(),
         swath_m=rng.uniform(2.5, 8),
         row_deg=rng.uniform(0, 180),
         straw_size=_between(rng, 0.55, 1.5),
         weathering=rng.random(),
         soil=(red, green, blue),
-        wetness=_pick(rng, [0.0, rng.random(), 1.0], [5, 4, 1]),
+        wetness=_pick(rng, [0.0, rng.random(), 1.0], [6, 3.3, 0.7]),
         tillage=_pick(rng, CHOICES["tillage"], [4, 3.5, 1.5, 1]),
-        cracks=rng.uniform(0.3, 1) if rng.random() < 0.25 else 0.0,
+        cracks=rng.uniform(0.2, 1) if rng.random() < 0.25 else 0.0,
         tracks=rng.random() if rng.random() < 0.4 else 0.0,
         stones_pct=_between(rng, 0.1, 8) if rng.random() < 0.3 else 0.0,
-        weeds_pct=_between(rng, 0.2, 35) if rng.random() < 0.4 else 0.0,
+        weeds_pct=_between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
+        seedlings=_between(rng, 0.04, 0.9) if rng.random() < 0.2 else 0.0,
         **things,
     )
 
@@ -95,7 +97,7 @@ def _surroundings(
     )
     inward, lean = complex(*heading(_INWARD_DEG[side])), complex(*sun.shadow_per_m)
     close, wide = m_per_px < _CLOSE_M_PER_PX, span_m > 15
-    odds = [6, 2.5, 0, 0.15, 0.7, 0.7] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
+    odds = [7, 2.2, 0, 0.1, 0.5, 0.5] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
     scene = _pick(rng, ["open", "shadow", "crowns", "road", "building", "machine"], odds)
     things: dict[str, Any] = {}
     in_m = rng.uniform(20, 100)
@@ -120,7 +122,7 @@ def _surroundings(
             length, width, height = rng.uniform(0.7, 1.3, 3) * (usual.length_m, usual.width_m, usual.height_m)
             turn_deg = rng.uniform(0, 360)
             place = here + complex(*rng.uniform(-0.4, 0.4, 2)) * (span_m + width)
-            if close and rng.random() < 0.85:
+            if close:
                 # The edge of its shadow crosses the picture.
                 corner = complex(*heading(turn_deg)) * complex(length / 2, width / 2)
                 corner *= math.copysign(1, (corner / lean).real)
