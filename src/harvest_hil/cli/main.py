@@ -22,6 +22,8 @@ COMMANDS = [
     "doctor",
     "measure",
     "render",
+    "train",
+    "score",
 ]
 
 

@@ -1,9 +1,20 @@
 """harvest-hil measure"""
 
+from __future__ import annotations
+
 import json
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from harvest_hil.cli.options import provider_option
+from harvest_hil.errors import InputError
+
+if TYPE_CHECKING:
+    from harvest_hil.harness.measuring.gauges import Cover, Gauge
 
 
 @click.group()
@@ -11,40 +22,97 @@ def measure() -> None:
     """Measure your own photos, folders of them, or video."""
 
 
+def _options(model_help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    options = [
+        click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)),
+        click.option("--model", metavar="FILE", help=model_help),
+        provider_option,
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line."),
+        click.option(
+            "--out",
+            type=click.Path(path_type=Path, file_okay=False),
+            metavar="DIR",
+            help="Write masks, overlays, a CSV and, where photos carry GPS, GeoJSON.",
+        ),
+    ]
+
+    def add(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
 @measure.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
-@click.option("--model", type=click.Path(path_type=Path), help="An ONNX file, in place of the shipped model.")
-@click.option("--provider", type=click.Choice(["cpu", "cuda", "tensorrt"]), default="cpu", show_default=True)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-@click.option(
-    "--out", type=click.Path(path_type=Path, file_okay=False), help="Write masks and overlays here."
-)
+@_options("An ONNX file or its YAML description, in place of the shipped model.")
 def impurity(
-    paths: tuple[Path, ...], model: Path | None, provider: str, as_json: bool, out: Path | None
+    paths: tuple[Path, ...], model: str | None, provider: str, as_json: bool, out: Path | None
 ) -> None:
     """Give the impurity of wheat, as a share of its mass."""
-    from harvest_hil.errors import InputError
-    from harvest_hil.harness.measuring import measure_impurity
+    from harvest_hil.harness.measuring.gauges import ImpurityGauge
     from harvest_hil.stack.perception.pool import MIN_FRAMES, pool
 
-    accepted, failed = [], False
-    for result in measure_impurity(paths, model, provider, out):
-        if isinstance(result, InputError):
-            click.echo(f"Error: {result}", err=True)
-            failed = True
-        elif as_json:
-            click.echo(json.dumps(result.as_json()))
-        else:
-            found = result.measurement
-            frame = "" if result.frame is None else f" frame {result.frame}"
-            reading = f"{found.impurity_pct:.2f} %" if found.accepted else f"rejected ({found.reason})"
-            click.echo(f"{click.format_filename(result.path)}{frame}: {reading}")
-            if found.accepted:
-                accepted.append(found)
+    printer = _Printer(as_json, lambda found: f"{found.impurity_pct:.2f} %")
+    accepted = list(printer.accepted(ImpurityGauge(model, provider), paths, out))
     if len(accepted) >= MIN_FRAMES:
         pooled = pool(accepted)
         click.echo(
             f"Pooled over {pooled.frames} frames: {pooled.impurity_pct:.2f} % "
             f"(95 % interval {pooled.low_pct:.2f} to {pooled.high_pct:.2f})"
         )
-    raise SystemExit(2 if failed else 0)
+    raise SystemExit(printer.exit_code)
+
+
+@measure.command()
+@_options("An ONNX file, its YAML description, or threshold, in place of the shipped model.")
+def residue(
+    paths: tuple[Path, ...], model: str | None, provider: str, as_json: bool, out: Path | None
+) -> None:
+    """Give how much of the ground straw covers, from photos taken straight down."""
+    from harvest_hil.harness.measuring.gauges import ResidueGauge
+
+    printer = _Printer(as_json, _cover_text)
+    photos, straw, field = 0, 0.0, 0.0
+    for found in printer.accepted(ResidueGauge(model, provider), paths, out):
+        if found.field_cover_pct is not None:
+            photos, straw, field = photos + 1, straw + found.cover_pct, field + found.field_pct
+    if photos > 1:
+        click.echo(f"Over {photos} photos: {100 * straw / field:.1f} % of the field in them")
+    raise SystemExit(printer.exit_code)
+
+
+def _cover_text(found: Cover) -> str:
+    if found.field_cover_pct is None:
+        return f"{found.cover_pct:.1f} % of the image, which shows no field"
+    return f"{found.cover_pct:.1f} % of the image, {found.field_cover_pct:.1f} % of the field in it"
+
+
+class _Printer:
+    def __init__(self, as_json: bool, text: Callable[[Any], str]) -> None:
+        self._as_json, self._text = as_json, text
+        self.exit_code = 0
+
+    def accepted(self, gauge: Gauge[Any], paths: tuple[Path, ...], out: Path | None) -> Iterator[Any]:
+        """Prints every result, and yields the readings to sum up. JSON has no summary."""
+        from harvest_hil.harness import measuring
+        from harvest_hil.harness.measuring.files import LAYER
+
+        placed = unplaced = 0
+        with closing(measuring.measure(gauge, paths, out)) as results:
+            for result in results:
+                if isinstance(result, InputError):
+                    click.echo(f"Error: {result}", err=True)
+                    self.exit_code = 2
+                    continue
+                placed, unplaced = placed + bool(result.position), unplaced + (not result.position)
+                if self._as_json:
+                    click.echo(json.dumps(result.fields))
+                    continue
+                found, frame = result.measurement, "" if result.frame is None else f" frame {result.frame}"
+                reading = f"rejected ({found.reason})" if found.reason else self._text(found)
+                click.echo(f"{click.format_filename(result.path)}{frame}: {reading}")
+                if not found.reason:
+                    yield found
+        if placed and unplaced:
+            click.echo(f"Left out of {LAYER}, with no GPS fix: {unplaced} of {placed + unplaced}.", err=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from harvest_hil.stack.perception.measurement import Measurement
 from harvest_sim.imaging.exposure import Exposure
 
 
-def choose_optics(camera: str, model: Path | None, seed: int) -> Optics:
+def choose_optics(camera: str, model: Path | None, seed: int, scores: Path | None = None) -> Optics:
+    if scores and camera != "surrogate":
+        _say_unused(camera)
     if camera == "pixels":
         from harvest_sim.imaging.grain import render  # Deferred: the others need no renderer.
 
@@ -23,10 +26,17 @@ def choose_optics(camera: str, model: Path | None, seed: int) -> Optics:
         from harvest_hil.harness.harvest.surrogate.model import SurrogatePerceiver
         from harvest_hil.harness.harvest.surrogate.store import load_fit
 
-        return Optics(_undeveloped, SurrogatePerceiver(load_fit(model), seed))
+        fit = load_fit(model, scores)
+        return Optics(_undeveloped, SurrogatePerceiver(fit, seed))
     if camera == "perfect":
         return Optics(_undeveloped, PerfectPerceiver())
     raise InputError(unknown("camera", camera, ["pixels", "surrogate", "perfect"]))
+
+
+@cache
+def _say_unused(camera: str) -> None:
+    """No error, since `falsify` searches with the surrogate and then confirms with pixels."""
+    print(f"camera_errors is for --camera surrogate, and has no effect on {camera}.", file=sys.stderr)
 
 
 def _undeveloped(exposure: Exposure) -> Any:

@@ -11,6 +11,7 @@ from scipy.optimize import least_squares, nnls
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.harvest.surrogate.model import IDEAL, Network, Particles, Spoiling, odds, terms
+from harvest_hil.harness.harvest.surrogate.scatter import fit_mean, fit_variance
 from harvest_hil.stack.perception.grain import GrainPerceiver
 from harvest_hil.stack.perception.measurement import Measurement
 from harvest_models.runtime.segmenter import Segmenter
@@ -79,9 +80,7 @@ def fit_network(particles: Particles, segmenter: Segmenter, sha256: str, frames:
     cover, pixels = _cover(np.array(truth)[kept]), _pixels([seen[i] for i in kept])
     shares = particles.expect(list(np.array([odds(batch[i].mix) for i in kept]).T))[2]
     columns, line = np.array(terms(cover, shares)).T, np.array([cover**0, cover]).T
-    weight = (cover + 0.03) ** -0.5
-    mean = np.linalg.lstsq(columns * weight[:, None], _cover(pixels) * weight, rcond=None)[0]
-    squares = (_cover(pixels) - columns @ mean) ** 2
+    mean = fit_mean(cover, columns, _cover(pixels))
     # The same few samples, from clean to dirty, are spoiled in every way.
     chosen = kept[np.argsort(cover)][(np.linspace(0.1, 0.9, max(4, frames // 40)) * len(kept)).astype(int)]
     pairs = [(batch[i], seen[i]) for i in chosen]
@@ -89,7 +88,7 @@ def fit_network(particles: Particles, segmenter: Segmenter, sha256: str, frames:
         sha256,
         segmenter.pixel_weight,
         mean.tolist(),
-        nnls(line * weight[:, None] ** 2, squares * weight**2)[0].tolist(),
+        fit_variance(cover, _cover(pixels) - columns @ mean),
         np.linalg.lstsq(line, pixels.sum(axis=1), rcond=None)[0].tolist(),
         rejected,
         reason,

@@ -89,6 +89,8 @@ def terms(cover: Any, shares: Sequence[Any]) -> list[Any]:
 class Fit:
     particles: Particles
     network: Network
+    source: str = "rendered frames"
+    """Where the network's errors were measured."""
 
 
 IDEAL = Exposure(Mix.typical(0))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import TypeAdapter
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.harvest.surrogate.model import Fit, Particles
+from harvest_hil.harness.scoring.record import digest
 
 SHIPPED = Path(__file__).with_name("shipped.json")
 USER_FRAMES = 400
@@ -18,8 +18,15 @@ USER_FRAMES = 400
 _json = TypeAdapter(Fit)
 
 
-def load_fit(model: Path | None) -> Fit:
+def load_fit(model: Path | None, scores: Path | None = None) -> Fit:
+    """With `scores`, the model's errors are those on the photos in that score.json."""
     shipped = _json.validate_json(SHIPPED.read_bytes())
+    if scores:
+        from harvest_hil.harness.harvest.surrogate.photos import (
+            fit_photos,
+        )  # Deferred: it loads an optimiser.
+
+        return Fit(shipped.particles, *fit_photos(scores, model, shipped.network))
     if model is None:
         return shipped
     from filelock import FileLock  # Deferred: it takes 50 ms.
@@ -47,7 +54,3 @@ def save_fit(path: Path, particles: Particles, model: Path | None, frames: int) 
     partial = path.with_suffix(".part")
     partial.write_bytes(_json.dump_json(fit, indent=1) + b"\n")
     partial.replace(path)
-
-
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

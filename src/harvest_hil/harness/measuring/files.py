@@ -1,0 +1,103 @@
+"""What `measure` writes: a mask and an overlay for each photo, a table, and a map layer."""
+
+from __future__ import annotations
+
+import csv
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from harvest_hil.harness.measuring.headers import Position
+from harvest_hil.outputs import OutputFolder
+from harvest_hil.stack.perception.overlay import overlay
+from harvest_models.data.photos import write_image
+from harvest_models.runtime.tasks import Task
+
+TABLE = "measurements.csv"
+LAYER = "measurements.geojson"
+
+
+class Files:
+    """Rows are written as they come, so an interrupted command leaves whole files."""
+
+    def __init__(self, out: Path, task: Task, columns: Sequence[str], stems: Sequence[str]) -> None:
+        self._folder, self._task = OutputFolder(out, f"measure {task.name}"), task
+        self._folder.check([TABLE, LAYER, *(name for stem in stems for name in _names(stem))])
+        self._columns = ["image", "frame", "accepted", *columns, "reason", *Position._fields, "mask"]
+        self._lock = threading.Lock()
+        self._table: TextIO | None = None
+        self._layer: TextIO | None = None
+
+    def save(self, stem: str, image: np.ndarray, mask: np.ndarray) -> Path:
+        """May be called from any thread."""
+        with self._lock:
+            mask_path, overlay_path = (self._folder.claim(name) for name in _names(stem))
+        write_image(mask_path, mask)
+        write_image(overlay_path, overlay(image, mask, self._task))
+        return mask_path
+
+    def add(self, fields: Mapping[str, Any], position: Position | None) -> None:
+        # Earlier results stay until there is a new one, so that a mistyped path loses nothing.
+        if not self._table:
+            (self._folder.root / LAYER).unlink(missing_ok=True)
+            self._table = self._open(TABLE)
+            csv.writer(self._table).writerow(self._columns)
+        csv.writer(self._table).writerow(_cell(fields.get(name)) for name in self._columns)
+        if not position:
+            return
+        if self._layer:
+            self._layer.write(",\n")
+        else:
+            self._layer = self._open(LAYER)
+            self._layer.write('{"type": "FeatureCollection", "format": 1, "features": [\n')
+        point = {"type": "Point", "coordinates": [position.longitude_deg, position.latitude_deg]}
+        feature = {"type": "Feature", "geometry": point, "properties": fields}
+        self._layer.write(json.dumps(feature, ensure_ascii=False, allow_nan=False))
+
+    def close(self) -> None:
+        if self._table:
+            self._table.close()
+        if self._layer:
+            self._layer.write("\n]}\n")
+            self._layer.close()
+
+    def _open(self, name: str) -> TextIO:
+        with self._lock:
+            return self._folder.claim(name).open("w", encoding="utf-8", errors="replace", newline="")
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run a path such as `=1+2.jpg`; with `./` before it, it is text and still a path."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"./{value}"
+    return value
+
+
+def distinct_stems(files: Sequence[Path]) -> list[str]:
+    """A repeated stem becomes STEM-2. Letter case does not tell names apart, as on most desktops."""
+    wanted = {_plain(file.stem).casefold() for file in files}
+    given: dict[str, str] = {}
+    for file in files:
+        stem = plain = _plain(file.stem)
+        if stem.casefold() in given:
+            numbered = (f"{plain}-{number}" for number in count(2))
+            stem = next(name for name in numbered if name.casefold() not in wanted)
+            wanted.add(stem.casefold())
+        given[stem.casefold()] = stem
+    return list(given.values())
+
+
+def _plain(stem: str) -> str:
+    """Without line breaks or undecodable bytes, and never `..`: a video's stem names a folder."""
+    return "".join(letter if letter.isprintable() else "_" for letter in stem) if stem.strip(".") else "_"
+
+
+def _names(stem: str) -> tuple[str, str]:
+    return f"masks/{stem}.png", f"overlays/{stem}.jpg"

@@ -1,0 +1,1 @@
+"""Scores a model on the user's labelled photos."""
