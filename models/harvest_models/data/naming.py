@@ -119,7 +119,10 @@ def _nameless(used: Mapping[Label, Path], labels: list[Label], classes: Sequence
     kind, legend = ("colour", "labelmap.txt") if first.id is None else ("id", "classes.txt")
     option = f"'{first}=NAME'" if first.id is None else f"{first}=NAME"
     values = some(list(dict.fromkeys(map(str, labels))), 8)
+    # A legend that leaves out the background shifts every class, which mapping the last one would hide.
+    named = list(dict.fromkeys(f"{k.id} is {k.name}" for k in used if k.name and k.id is not None))
+    others = f", while {some(named)}" if named and first.id is not None else ""
     return (
-        f"{used[first]}: nothing says which class the {kind} {values} is: list it in {legend}, "
+        f"{used[first]}: nothing says which class the {kind} {values} is{others}: list it in {legend}, "
         f"or give --map {option} ({', '.join([*classes, 'ignore'])} or a name of your own)"
     )

@@ -47,7 +47,8 @@ class Painting:
             table[stored] = ids
             mask = cv2.LUT(np.ascontiguousarray(values), table)
         else:
-            mask = ids.take(np.searchsorted(stored, values), mode="clip")
+            found, lengths = _runs(values)
+            mask = ids.take(np.searchsorted(stored, found), mode="clip").repeat(lengths).reshape(values.shape)
         return upright_pixels(mask, self.orientation)
 
     def boxes(self) -> Boxes:
@@ -56,8 +57,7 @@ class Painting:
 
 def survey(path: Path) -> Survey:
     values, kind, palette = _read(path)
-    flat = values.ravel()
-    found = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])).tolist()
+    found = np.unique(_runs(values)[0]).tolist()
     if len(found) > _MOST_VALUES:
         raise ValueError(
             f"{path}: {len(found)} different values are too many for a mask: "
@@ -72,6 +72,13 @@ def survey(path: Path) -> Survey:
         return f"#{value * (0x010101 if kind == 'grey' else 1):06x}"
 
     return Survey((values.shape[1], values.shape[0]), kind, {value: colour(value) for value in found})
+
+
+def _runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The value and length of each run of like pixels. A mask has few, so work on them is quick."""
+    flat = values.ravel()
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    return flat[starts], np.diff(starts, append=flat.size)
 
 
 def _read(path: Path) -> tuple[np.ndarray, Kind, bytes]:
@@ -97,18 +104,17 @@ def _read_colours(image: Image.Image, path: Path) -> tuple[np.ndarray, Kind]:
         with path.open("rb") as file:
             if file.read(25)[24] == 16:  # the header's bit depth; Pillow would keep only the high bytes
                 raise ValueError("a 16-bit mask must have one channel: save it as grey, or with 8 bits")
-    red, green, blue, alpha = cv2.split(np.asarray(image.convert("RGBA")))
-    is_grey = not (((red != green) | (red != blue)) & (alpha > 0)).any()
-    values = red if is_grey else red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
-    if not alpha.all():
-        values = np.where(alpha > 0, values, np.int32(TRANSPARENT))
-    return values, "grey" if is_grey else "colour"
+    argb, lengths = _runs(np.frombuffer(image.convert("RGBA").tobytes("raw", "BGRA"), "<i4"))
+    colours, blues, shown = argb & 0xFFFFFF, argb & 0xFF, argb >> 24 != 0
+    is_grey = (colours == blues * 0x010101)[shown].all()
+    values = np.where(shown, blues if is_grey else colours, np.int32(TRANSPARENT))
+    return values.repeat(lengths).reshape(image.height, image.width), "grey" if is_grey else "colour"
 
 
 def _read_array(path: Path) -> np.ndarray:
     try:
         try:
-            array = np.lib.format.open_memmap(path, "r")
+            array: np.ndarray = np.lib.format.open_memmap(path, "r")
         except (ValueError, EOFError):
             raise ValueError("not a whole .npy file of numbers") from None
         if array.ndim == 3 and 1 in (array.shape[0], array.shape[2]):

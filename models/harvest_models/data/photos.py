@@ -103,7 +103,7 @@ def inspect_photo(path: Path, content: bytes | None = None) -> Frame:
         is_draft = opened.draft(None, (1, 1))
         _to_rgb(opened).load()
         # Pillow turns a TIFF as it loads it, and then drops the tag.
-        orientation = opened.getexif().get(ExifTags.Base.Orientation)
+        orientation = opened.getexif().get(ExifTags.Base.Orientation, 1)
         return Frame(size if is_draft else opened.size, orientation if orientation in range(1, 9) else 1)
 
 

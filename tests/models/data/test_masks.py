@@ -73,6 +73,7 @@ def test_every_way_to_store_ids_reads_alike(read, mask, name):
         ("\ufeffBackground\r\n\r\nImpurities\r\nGRAINS \r\n\r\n", "classes.txt"),
         ("# ours\n2 grain\n0 background\n1 impurity", "classes.txt"),
         ("0: background\n1: impurity\n2: grain", "masks/Classes.TXT"),
+        ("Classes\nbackground\nimpurity\ngrain", "classes.txt"),
         ("background=0\nimpurity=1\ngrain=2", "labels.txt"),
         ("Classes\nName;ID\ngrain;2\nimpurity;1\nbackground;0", "classes.csv"),
         ("names: [background, impurity, grain]", "data.yaml"),
@@ -114,7 +115,16 @@ def test_colours_and_shades_can_be_mapped(read):
         read(shades, "", mapping={"128": "grain"})
 
 
-@pytest.mark.parametrize("mask", [BINARY, BINARY > 0, BINARY // 255, BINARY.astype(np.uint16) * 257])
+@pytest.mark.parametrize(
+    "mask",
+    [
+        BINARY,
+        BINARY > 0,
+        BINARY // 255,
+        palette(1 - BINARY // 255, [(255, 255, 255), (0, 0, 0)]),
+        BINARY.astype(np.uint16) * 257,
+    ],
+)
 def test_black_and_white(read, mask):
     with pytest.raises(ValueError, match=r"a\.png: nothing says which class the id (1|255|65535) is"):
         read(mask, "")
@@ -149,6 +159,7 @@ def test_other_classes_are_kept_mapped_or_ignored(read):
     [
         ({"mask": COLOURS[IDS]}, r"a\.png: nothing says which class the colour #008000, #800000 is"),
         ({"mask": BINARY}, "which class the id 255 is"),
+        ({"mask": IDS, "legend": "grain\nimpurity"}, "the id 2 is, while 0 is grain, 1 is impurity"),
         ({"mask": IDS * 2}, r"a\.png: nothing says which class the id 4 is"),
         ({"mask": IDS, "name": "masks/a.jpg"}, r"masks.a\.jpg: a mask cannot be JPEG"),
         ({"mask": IDS[:15, :20]}, r"a\.png: it is for a photo of 20 x 15, but a\.jpg is 40 x 30"),

@@ -77,6 +77,11 @@ OUTLINES = {
         )
     },
     "YOLO": {"labels/a.txt": "1 .1 .2 .35 .2 .35 .4 .1 .4", "data.yaml": "names:\n  0: chaff\n  1: grain"},
+    "YOLO with its cache": {
+        "labels/a.txt": "0 .1 .2 .35 .2 .35 .4 .1 .4",
+        "classes.txt": "grain",
+        "images/a.npy": np.zeros((30, 40, 3)),
+    },
     "VOC from Roboflow": {
         "a.xml": voc(
             "a.jpg",

@@ -26,6 +26,7 @@ _LINE = re.compile(
     rf"(?:(?P<id>\d+){_GAP})??(?:(?P<before>{_COLOUR}){_GAP})?(?P<name>(?!\d+{_GAP}).+?)"
     rf"(?:{_GAP}(?P<after>{_COLOUR})(?::.*)?|\s*[:,;=\t]\s*(?P<number>\d+)|:.*:.*)?"
 )
+_TITLE = re.compile(r"(id\W+)?(class(es)?|labels|names?|(class|label)[ _]names?):?|[^:]*:", re.IGNORECASE)
 _ID_COLUMNS = ("pixel_value", "id", "value", "index", "class_id")
 _NAME_COLUMNS = ("class", "name", "class_name", "label")
 # CVAT and Roboflow add a background of their own, for whatever no shape covers.
@@ -122,6 +123,8 @@ def _read(path: Path) -> tuple[Label, ...]:
 def _from_lines(path: Path) -> list[Label]:
     rows = []
     for number, line in read_lines(path):
+        if not rows and _TITLE.fullmatch(line):
+            continue
         found = _LINE.fullmatch(line)
         if not found:
             raise ValueError(

@@ -23,6 +23,7 @@ _VOC_VOID = "#e0e0c0"
 _DARKEST_SHADE = (
     32  # greys under this all look black, so they are ids, not shades that were chosen to be seen
 )
+_ID_GREYS = {f"#{level * 0x010101:06x}" for level in (*range(_DARKEST_SHADE), 255)}
 
 
 def find_masks(folder: Folder) -> dict[Path, Path | None]:
@@ -30,7 +31,11 @@ def find_masks(folder: Folder) -> dict[Path, Path | None]:
     images = folder.ending(*PHOTO_ENDINGS, ".gif", ".npy")
     places = {place for place in {file.parent for file in images} if _holds_masks(folder, place)}
     marked = {
-        f for f in images if f.suffix.lower() == ".npy" or f.name == "label.png" or _MARKED.fullmatch(f.stem)
+        f
+        for f in images
+        if (f.suffix.lower() == ".npy" and not _beside(folder, f))
+        or f.name == "label.png"
+        or _MARKED.fullmatch(f.stem)
     }
     # A JPEG with a label file beside it is a photo, wherever it is.
     labelled = {file.with_suffix("") for file in folder.ending(".json", ".xml", ".txt")}
@@ -55,12 +60,9 @@ def _paired(folder: Folder, likely: list[Path]) -> dict[Path, Path | None]:
 
 
 def find_masks_beside_photos(folder: Folder) -> dict[Path, Path | None]:
-    """`a.png` beside `a.jpg`. Only in a folder with no other labels is that sure to be a mask."""
+    """`a.png` or `a.npy` beside `a.jpg`. Among other labels it is no mask: YOLO caches its photos so."""
     masks: dict[Path, Path | None] = {
-        file: photo
-        for file in folder.ending(".png")
-        for photo in folder.with_stem(file.stem)
-        if photo.parent == file.parent and photo.suffix.lower() in _JPEG
+        file: photo for file in folder.ending(".png", ".npy") if (photo := _beside(folder, file))
     }
     folder.set_photos(photo for photo in folder.photos if photo not in masks)
     return masks
@@ -76,12 +78,18 @@ def read_masks(folder: Folder, masks: dict[Path, Path | None], classes: Sequence
     surveys: dict[Legend | None, dict[Path, Survey]] = {}
     for file, found in zip(masks, each(survey, list(masks)), strict=True):
         surveys.setdefault(legends.of(file), {})[file] = found
-    sheets = {}
+    sheets: dict[Path, tuple[tuple[int, int], dict[int, Label]]] = {}
     for legend, files in surveys.items():
         key = _Key(legend, files, classes)
         sheets |= {file: (found.size, key.labels(file, found)) for file, found in files.items()}
         folder.notes += key.notes
     return [Sheet("masks", file, photo, sheets[file][0], values=sheets[file][1]) for file, photo in pairs]
+
+
+def _beside(folder: Folder, mask: Path) -> Path | None:
+    endings = PHOTO_ENDINGS if mask.suffix.lower() == ".npy" else _JPEG
+    photos = folder.with_stem(mask.stem)
+    return next((p for p in photos if p.parent == mask.parent and p.suffix.lower() in endings), None)
 
 
 def _holds_masks(folder: Folder, place: Path) -> bool:
@@ -117,6 +125,7 @@ class _Key:
         self.notes: list[str] = []
         self._legend, self._classes = legend, classes
         self._coloured = {file.parent for file, found in surveys.items() if found.kind == "colour"}
+        self._palettes_of_ids = all(_is_grey_in_disguise(s) for s in surveys.values() if s.kind == "palette")
         self._first_colour: dict[int, tuple[str | None, Path]] = {}
         marks = {n for pair in surveys.items() for n in self._numbers(*pair).values()} - {0, -1}
         self._binary = len(marks) == 1 and marks <= {1, *_WHITE}
@@ -151,12 +160,8 @@ class _Key:
         if found.kind == "palette":
             if legend and any(legend.by_colour(colour) for colour in set(colours.values()) - {"#000000"}):
                 return {}
-            # An optimiser makes a palette of a grey mask, and the ids then live on as its greys.
-            greys = {value: divmod(int(str(colour)[1:], 16), 0x010101) for value, colour in colours.items()}
-            levels = {level for level, _ in greys.values()} - {0, 255}
-            is_grey = not any(rest for _, rest in greys.values()) and len(set(greys.values())) == len(greys)
-            if is_grey and levels and max(levels) < _DARKEST_SHADE:
-                return {value: level for value, (level, _) in greys.items()}
+            if self._palettes_of_ids:
+                return {value: int(str(colour)[1:3], 16) for value, colour in colours.items()}
         return {value: value for value in colours}
 
     def _by_colour(self, colour: str | None) -> Label:
@@ -196,3 +201,9 @@ class _Key:
                 f"{file}: id {number} is {colour} here, but {first} in {other.name}, so the ids may not be "
                 "classes: name the colours in labelmap.txt"
             )
+
+
+def _is_grey_in_disguise(found: Survey) -> bool:
+    """A PNG optimiser makes a palette of a grey mask, and the ids then live on as its greys."""
+    colours = set(found.colours.values())
+    return len(colours) == len(found.colours) and colours <= _ID_GREYS
