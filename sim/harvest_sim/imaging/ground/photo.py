@@ -127,6 +127,8 @@ def _tile(shot: Shot, part: Grid, light: Light, levels: np.ndarray, labels: np.n
 def _tree_shadow(shot: Shot, grid: Grid) -> np.ndarray:
     if not (shot.shadows and shot.field.belts and shot.sky.cloud < 1 and shot.sky.sun.elevation_deg > 0):
         return np.zeros(grid.shape, np.float32)
+    if grid.m_per_px > 0.025:
+        return tree_shadow(shot.field, shot.sky.sun, grid)
     step = grid.step_for(0.045, math.ceil(0.008 / grid.m_per_px) + 4)
     return grid.refined(tree_shadow(shot.field, shot.sky.sun, grid.coarse(step)), step)
 

@@ -14,21 +14,36 @@ from harvest_sim.imaging.ground.camera import Camera
 from harvest_sim.imaging.ground.photo import Shot
 from harvest_sim.imaging.ground.view import View
 
+SCENES = ("open", "shadow", "crowns", "road", "building", "machine")
 _SIZE_M = (200.0, 200.0)
 _INWARD_DEG = {"south": 0, "west": 90, "north": 180, "east": 270}
-_CLOSE_M_PER_PX = 0.004
+_CLOSE_M = 18.0  # from lower than this, structures only cast their shadows into the picture
 
 
-def any_shot(rng: np.random.Generator, size_px: tuple[int, int], m_per_px: float | None = None) -> Shot:
-    """Without `m_per_px`, 60 % of shots are hand-held (0.4 to 3 mm a pixel), and the rest go up to 2 cm."""
+def any_shot(
+    rng: np.random.Generator,
+    size_px: tuple[int, int],
+    m_per_px: float | None = None,
+    *,
+    height_m: float | None = None,
+    sky: Sky | None = None,
+    scene: str | None = None,
+) -> Shot:
+    """What is not given is drawn: 60 % of shots are hand-held (0.4 to 3 mm a pixel), and the rest reach 2 cm.
+
+    A height alone gives the pixels of the default View's camera. `scene` is one of SCENES.
+    """
+    px_per_rad = View().height_m / View().m_per_px
+    if m_per_px is None and height_m is not None:
+        m_per_px = height_m / px_per_rad
     if m_per_px is None:
-        m_per_px = _between(rng, *_pick(rng, [(0.0004, 0.003), (0.003, 0.008), (0.008, 0.02)], [6, 1.5, 2.5]))
-    height_m = (
-        max(m_per_px / View().m_per_px * View().height_m, 1.0) if m_per_px > 0.003 else rng.uniform(1, 2)
-    )
+        bands = [(0.0004, 0.003), (0.003, 0.008), (0.008, 0.02)]
+        m_per_px = _between(rng, *_pick(rng, bands, [0, 0, 1] if scene in SCENES[2:] else [6, 1.5, 2.5]))
+    if height_m is None:
+        height_m = m_per_px * px_per_rad if m_per_px > 0.003 else rng.uniform(1, 2)
     fov_deg = 2 * math.degrees(math.atan(m_per_px * size_px[0] / 2 / height_m))
-    sky = any_sky(rng)
-    (x_m, y_m), things = _surroundings(rng, sky.sun, m_per_px, max(size_px) * m_per_px)
+    sky = sky or any_sky(rng)
+    (x_m, y_m), things = _surroundings(rng, scene, sky.sun, height_m, max(size_px) * m_per_px)
     return Shot(
         any_field(rng, **things),
         View(x_m, y_m, height_m, rng.uniform(0, 360), size_px, fov_deg),
@@ -89,20 +104,22 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
 
 
 def _surroundings(
-    rng: np.random.Generator, sun: Sun, m_per_px: float, span_m: float
+    rng: np.random.Generator, scene: str | None, sun: Sun, camera_m: float, span_m: float
 ) -> tuple[tuple[float, float], dict[str, Any]]:
     """Where the camera is, and what stands near enough to be seen or to cast a shadow there."""
     side: Any = max(
         _INWARD_DEG, key=lambda name: -math.cos(math.radians(_INWARD_DEG[name] - sun.azimuth_deg))
     )
     inward, lean = complex(*heading(_INWARD_DEG[side])), complex(*sun.shadow_per_m)
-    close, wide = m_per_px < _CLOSE_M_PER_PX, span_m > 15
+    close, wide = camera_m < _CLOSE_M and scene not in SCENES[2:], span_m > 15 and scene is None
     odds = [7, 2.2, 0, 0.1, 0.5, 0.5] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
-    scene = _pick(rng, ["open", "shadow", "crowns", "road", "building", "machine"], odds)
+    scene = scene or _pick(rng, SCENES, odds)
     things: dict[str, Any] = {}
     in_m = rng.uniform(20, 100)
     if scene in ("shadow", "crowns"):
         height_m = _between(rng, 3 if close else 6, 22)
+        if scene == "crowns":
+            height_m = min(height_m, max(0.8 * camera_m, 3))
         leaf = _pick(rng, [0.0, rng.random(), 1.0], [3.5, 3, 3.5])
         belt = Belt(side, height_m, leaf, int(rng.integers(1, 4)), rng.uniform(0.1, 0.3) * height_m)
         things["belts"] = (belt,)

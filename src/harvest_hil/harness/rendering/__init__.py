@@ -1,0 +1,1 @@
+"""Writes rendered images as labelled data sets."""
