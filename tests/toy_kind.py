@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from harvest_hil.harness.kind import Optics, Panel
+from harvest_hil.harness.kind import Optics, Panel, Scorer
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.stack.config import Section
 from harvest_hil.stack.devices import ActuatorSpec, Devices, SensorSpec
@@ -67,7 +67,7 @@ class TankPlan(Section):
         return Regulator()
 
 
-class TankScorer:
+class TankScorer(Scorer):
     def add(self, record):
         pass
 

@@ -8,7 +8,8 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from harvest_hil.stack.config import Section, plain, read, resolve, unknown
 
-# Assumed, for a compact network with its pre-processing. `doctor` measures a real board.
+# Assumed, for a compact network with its pre-processing, on a frame of FRAME_PX. `doctor` measures a board.
+FRAME_PX = 1280 * 1024
 LATENCY_S = {"instant": 0.0, "jetson-orin": 0.02, "jetson-orin-nano": 0.05, "jetson-tx2": 0.15}
 
 
@@ -17,6 +18,11 @@ class Compute(Section):
 
     name: str = "custom"
     latency_s: float = Field(ge=0, le=600)
+
+    def latency_for(self, pixels: int) -> float:
+        """A built-in profile grows with the frame. A latency that the user states is for their own frames."""
+        built_in = LATENCY_S.get(self.name) == self.latency_s
+        return self.latency_s * pixels / FRAME_PX if built_in else self.latency_s
 
     @model_validator(mode="before")
     @classmethod

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from harvest_hil.harness.trace import Trace
 from harvest_hil.stack.program import Perceiver
 from harvest_hil.stack.record import Record
+
+CAMERAS = ("pixels", "surrogate", "perfect")
 
 
 class Servo(Protocol):
@@ -46,6 +48,15 @@ class World(Protocol):
     def metrics(self) -> Mapping[str, float]: ...
 
 
+def spoilt(exposure: Any, mode: str, by: float) -> Any:
+    """`World.spoil` for an exposure that is a dataclass with `dust`, `defocus_px` and `light`."""
+    if mode == "dust":
+        return replace(exposure, dust=min(1.0, exposure.dust + by))
+    if mode == "blur":
+        return replace(exposure, defocus_px=exposure.defocus_px + by)
+    return replace(exposure, light=exposure.light * max(0.0, 1 + by))
+
+
 @dataclass(frozen=True)
 class Optics:
     """One way from an exposure to a measurement: with pixels, or by a short cut."""
@@ -59,13 +70,24 @@ class Optics:
 
 @dataclass(frozen=True)
 class Picture:
+    """For the report: a photo above what the network saw in it, in JPEG."""
+
     caption: str
-    photo_jpeg: bytes
-    overlay_jpeg: bytes
+    images: tuple[bytes, ...]
+    map_csv: bytes | None = None
+    """With this it is a map instead: one wide PNG, and these numbers behind it, which are saved as a file."""
 
 
 class Scorer(Protocol):
+    def witness(self, exposure: Any) -> None:
+        """On a lockstep bench: what the next record's frame truly shows, after any fault."""
+        return
+
     def add(self, record: Record) -> None: ...
+
+    def truth(self) -> Mapping[str, float | None]:
+        """Signals that hold the stack's results against the world. They join the world's in the trace."""
+        return {}
 
     def metrics(self, trace: Trace) -> Mapping[str, float | None]: ...
 

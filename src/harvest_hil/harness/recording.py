@@ -112,7 +112,10 @@ class Recording:
             raise InputError(f"{path}: {why}")
         if setup["format"] != str(FORMAT):
             raise InputError(f"{path}: format {setup['format']} needs a newer harvest-hil")
-        self.plan = load_plan({**json.loads(setup["plan"]), **(changes or {})}, str(path))
+        plan, changes = json.loads(setup["plan"]), changes or {}
+        for key in sorted(changes.keys() - plan.keys()):
+            raise InputError(f"{path}: a recording of kind {plan.get('kind')} has no {key}")
+        self.plan = load_plan({**plan, **changes}, str(path))
 
     def records(self) -> Iterator[Record]:
         codec = RecordCodec(self.plan)

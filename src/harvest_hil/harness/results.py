@@ -40,6 +40,9 @@ class Result:
     wall_s: float = 0.0
     trace: str | None = None
     recording: str | None = None
+    map: str | None = None
+    camera_errors: str | None = None
+    """Where a surrogate camera's errors were measured."""
     metrics: Mapping[str, float | None] = field(default_factory=dict)
     requirements: Sequence[Finding] = ()
     events: Sequence[Event] = ()

@@ -71,12 +71,17 @@ class Run:
         env, plan = simpy.Environment(), scenario.plan()
         self._simulated = self._bench.simulates(plan.devices)
         world = scenario.world(env)
-        devices = Injector(env, world, scenario.faults, scenario.seed).drivers(plan.devices, optics.develop)
+        self._scorer = scenario.scorer(illustrate)
+
+        def develop(exposure: Any) -> Any:
+            self._scorer.witness(exposure)
+            return optics.develop(exposure)
+
+        devices = Injector(env, world, scenario.faults, scenario.seed).drivers(plan.devices, develop)
         controller = scenario.yardstick(world) if controller is None else controller
         self.rig = Rig(scenario, plan, env, world, devices, optics.perceiver, controller)
         self._rows = ticks(scenario.duration_s) // ticks(scenario.ROW_S) + 1
         self._trace = TraceBuilder(scenario.TRUTH, plan, self._rows)
-        self._scorer = scenario.scorer(illustrate)
         self._events = self.rig.events
         self._faults: Mapping[str, str] = {}
         self._wall_s = 0.0
@@ -138,7 +143,7 @@ class Run:
             self._sample(row)
 
     def _sample(self, row: int) -> None:
-        truth = self.rig.world.truth() if self._simulated else {}
+        truth = {**self.rig.world.truth(), **self._scorer.truth()} if self._simulated else {}
         self._trace.sample(round(row * self.rig.scenario.ROW_S, 6), truth)
 
     def _log_faults(self, record: Record) -> None:

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
     from harvest_hil.stack.drivers.bench import Bench
 
-KINDS = {"harvest": "harvest_hil.harness.harvest.scenario:HarvestScenario"}
+KINDS = {
+    "harvest": "harvest_hil.harness.harvest.scenario:HarvestScenario",
+    "residue": "harvest_hil.harness.residue.scenario:ResidueScenario",
+}
 DEFAULT_KIND = "harvest"
 MAX_DURATION_S = 48 * 3600
 
@@ -46,12 +49,17 @@ class Scenario(Section):
     vary: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
     TRUTH: ClassVar[tuple[str, ...]]
-    """The signals that its world's `truth` gives."""
+    """The signals that its world's and its scorer's `truth` give."""
     PANELS: ClassVar[tuple[Panel, ...]]
     HEADLINE: ClassVar[Mapping[str, str]]
     """The metrics that a summary shows, with their headings."""
     COMPARED: ClassVar[Mapping[str, str]]
     """The same for `compare`. The first is the cost, and lower is better in all."""
+    UNDER_TEST: ClassVar[str] = "controller"
+    """What its `controller_label` names."""
+    MAKES_MAP: ClassVar[bool] = False
+    LOCKSTEP_ONLY: ClassVar[str | None] = None
+    """Why it cannot run on the wall clock, if it cannot."""
     ROW_S: ClassVar[float] = 1.0
     """The time between rows of its trace."""
 
@@ -71,12 +79,25 @@ class Scenario(Section):
     @abstractmethod
     def controller_label(self) -> str: ...
 
+    @property
+    def latency_s(self) -> float:
+        """From a frame to its result."""
+        return self.compute.latency_s
+
+    def natural_duration_s(self) -> float | None:
+        """For a kind whose work has an end: the default of `duration_s`."""
+        return None
+
     def envelope(self) -> Envelope:
         return Envelope(troubles=usual_troubles(self.plan().devices))
 
     def stub_bench(self) -> Bench:
         """The bench file behind `wire` and `loopback`."""
         raise InputError(f"kind {self.kind} has no firmware stubs: use --bench sim, or a bench file")
+
+    def check_wall_clock(self) -> None:
+        if why := self.LOCKSTEP_ONLY:
+            raise InputError(f"kind {self.kind} runs only on benches sim and wire: {why}")
 
     def yardstick(self, world: World) -> Any:
         """A controller that sees the world itself, where the scenario names one."""
@@ -88,7 +109,11 @@ class Scenario(Section):
 
     def applies(self, key: str) -> bool:
         """False of a dotted key whose whole section this scenario has no use for."""
-        return True
+        section = key.partition(".")[0]
+        if section in type(self).model_fields:
+            return True
+        # A key that no kind has is a slip, to be reported as one.
+        return not any(section in pkgutil.resolve_name(kind).model_fields for kind in KINDS.values())
 
     @property
     def curves(self) -> tuple[str, ...]:
@@ -144,6 +169,13 @@ class Scenario(Section):
         if device == self.plan().devices.camera:
             return (*DEVICE_MODES, "dust", "blur")
         return (*DEVICE_MODES, *LINK_MODES)
+
+    @model_validator(mode="after")
+    def _settle_duration(self: Self) -> Self:
+        if (natural_s := self.natural_duration_s()) and "duration_s" not in self.model_fields_set:
+            # Past the frozen model's guard, and still not among the keys given, so that it follows a change.
+            vars(self)["duration_s"] = natural_s
+        return self
 
     @model_validator(mode="after")
     def _check_names(self: Self) -> Self:

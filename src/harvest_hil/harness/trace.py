@@ -106,7 +106,7 @@ class TraceBuilder:
         for result in record.inputs.results:
             self._frame_age_s = result.arrived_s - result.frame_t_s
 
-    def sample(self, t_s: float, truth: Mapping[str, float]) -> None:
+    def sample(self, t_s: float, truth: Mapping[str, float | None]) -> None:
         row: list[float | None] = [t_s, *map(truth.get, self._truth)]
         if record := self._record:
             faults = record.faults

@@ -11,7 +11,10 @@ from harvest_hil.stack.config import unknown, validate
 from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.record import Inputs
 
-PLANS = {"harvest": "harvest_hil.stack.harvest.plan:HarvestPlan"}
+PLANS = {
+    "harvest": "harvest_hil.stack.harvest.plan:HarvestPlan",
+    "residue": "harvest_hil.stack.residue.plan:ResiduePlan",
+}
 
 Perceiver = Callable[[Any], Any]
 """From a frame's image to whatever the kind's program wants to know about it."""

@@ -35,7 +35,7 @@ def run_in_lockstep(
 ) -> Generator[Record, None, None]:
     clock, plan, end_s = WorldClock(rig.env), rig.plan, rig.scenario.duration_s
     program = plan.program(rig.controller)
-    worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.compute.latency_s)
+    worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.latency_s)
     loop = Loop(devices, drivers, program, worker, clock)
     try:
         while loop.wake_s < end_s:

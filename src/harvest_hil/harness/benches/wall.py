@@ -50,6 +50,7 @@ class WallBench:
         return bench is None or all(n not in bench.devices or bench.link_of(n).is_stub for n in in_the_loop)
 
     def records(self, rig: Rig) -> Generator[Record, None, None]:
+        rig.scenario.check_wall_clock()
         if rig.perceiver and rig.plan.devices.camera:
             raise InputError(f"bench {self.name} runs the real camera driver, so it needs --camera pixels")
         if rig.controller is not None:

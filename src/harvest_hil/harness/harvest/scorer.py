@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from harvest_hil.harness.harvest.effort import loss_kg_ha, settling_s, travel_pct_min
-from harvest_hil.harness.kind import Picture
+from harvest_hil.harness.kind import Picture, Scorer
 from harvest_hil.harness.trace import Trace, mean_of
 from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.perception.measurement import Measurement, impurity_pct
@@ -17,10 +17,8 @@ from harvest_hil.stack.record import Record
 if TYPE_CHECKING:
     from harvest_hil.harness.harvest.scenario import HarvestScenario
 
-THUMBNAIL = (480, 384)
 
-
-class HarvestScorer:
+class HarvestScorer(Scorer):
     def __init__(self, scenario: HarvestScenario, illustrate: bool) -> None:
         self._scenario = scenario
         self._illustrate = illustrate
@@ -65,6 +63,7 @@ class HarvestScorer:
         if not self._kept:
             return []
         # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
+        from harvest_hil.harness.report.thumbnail import thumbnail
         from harvest_hil.stack.perception.overlay import overlay
         from harvest_models.runtime.segmenter import Segmenter
 
@@ -74,7 +73,7 @@ class HarvestScorer:
             reading = f"{seen.impurity_pct:.2f} %" if seen.accepted else seen.reason
             marked = overlay(frame.image, segmenter.segment(frame.image))
             caption = f"{title}, at {frame.t_s:g} s: {reading}"
-            pictures[frame.number] = Picture(caption, _thumbnail(frame.image), _thumbnail(marked))
+            pictures[frame.number] = Picture(caption, (thumbnail(frame.image), thumbnail(marked)))
         return [pictures[number] for number in sorted(pictures)]
 
     def _count(self, seen: Measurement) -> None:
@@ -98,10 +97,3 @@ class HarvestScorer:
 
 def _rate(kept: tuple[Frame, Measurement]) -> float:
     return kept[1].impurity_pct or 0.0
-
-
-def _thumbnail(image: Any) -> bytes:
-    import cv2
-
-    small = cv2.resize(image, THUMBNAIL, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 72])[1].tobytes()

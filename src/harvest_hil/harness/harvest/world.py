@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import simpy
 
 from harvest_hil.harness.harvest.devices import MOTORS
 from harvest_hil.harness.harvest.yield_log import read_yield_log
+from harvest_hil.harness.kind import spoilt
 from harvest_sim.combine.combine import Combine
 from harvest_sim.combine.machine import Machine
 from harvest_sim.combine.supply import Batch, BenchFeed, Crop, Profile
@@ -37,11 +37,7 @@ class HarvestWorld:
             self.servos[actuator].halt()
 
     def spoil(self, exposure: Exposure, mode: str, by: float) -> Exposure:
-        if mode == "dust":
-            return replace(exposure, dust=min(1.0, exposure.dust + by))
-        if mode == "blur":
-            return replace(exposure, defocus_px=exposure.defocus_px + by)
-        return replace(exposure, light=exposure.light * max(0.0, 1 + by))
+        return spoilt(exposure, mode, by)
 
     def metrics(self) -> dict[str, float]:
         return {"mass_balance_error": float(self.combine.mass_balance_error())}

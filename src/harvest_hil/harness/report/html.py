@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -17,6 +17,7 @@ import jinja2
 from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.report.charts import run_chart
 from harvest_hil.harness.results import Group, Result
+from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.scenario_file import scenario_text
 from harvest_hil.harness.trace import Trace
 
@@ -49,6 +50,27 @@ class Shown:
     keys: str
 
 
+@dataclass(frozen=True)
+class SummaryTable:
+    """The scenarios of one kind, since each kind has its own columns."""
+
+    under_test: str
+    headline: Mapping[str, str]
+    rows: dict[int, Group]
+    """By their place among all the groups."""
+
+
+def summary_tables(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> list[SummaryTable]:
+    """A file that could not be loaded has no kind, and goes with the first."""
+    named = {scenario.name: scenario for scenario in scenarios}
+    tables: dict[type, SummaryTable] = {}
+    for place, group in enumerate(groups):
+        kind = named.get(group.runs[0].scenario, scenarios[0] if scenarios else None)
+        columns = (kind.UNDER_TEST, kind.HEADLINE) if kind else (Scenario.UNDER_TEST, {})
+        tables.setdefault(type(kind), SummaryTable(*columns, {})).rows[place] = group
+    return list(tables.values())
+
+
 def write_report(
     path: Path, groups: Sequence[Group], runs: Sequence[tuple[Job, Done]], analyses: Sequence[Analysis] = ()
 ) -> None:
@@ -66,8 +88,10 @@ def write_report(
             chart = run_chart(job.scenario, result, Trace.read(path.parent / result.trace))
         return Shown(result, chart, done, scenario_text(job.scenario, lambda file: Path(file.name)))
 
+    groups = sorted(groups, key=lambda group: WORST_FIRST[group.verdict])
+    tables = summary_tables(groups, [job.scenario for job, _ in runs])
     sections = []
-    for group in sorted(groups, key=lambda group: WORST_FIRST[group.verdict]):
+    for group in groups:
         failures = [run for run in group.runs[1:] if run.verdict != "pass"][:FAILURES_SHOWN]
         sections.append((group, [show(run) for run in (group.runs[0], *failures)]))
     page = render(
@@ -77,7 +101,8 @@ def write_report(
         failures=[text for analysis in analyses for text in analysis.failures],
         counts=Counter(group.verdict for group, _ in sections),
         results=[run for group in groups for run in group.runs],
-        headline={key: text for job, _ in runs for key, text in job.scenario.HEADLINE.items()},
+        tables=tables,
+        headlines={place: table.headline for table in tables for place in table.rows},
     )
     path.write_text(page, encoding="utf-8", errors="replace")
 

@@ -167,7 +167,7 @@ class Shrinker:
     def _fails_alike(self, result: Result) -> bool:
         if self._finding is None or result.error:
             return _gist(result.error) == _gist(self._first.error)
-        (finding,), first = result.requirements, self._finding
+        finding, first = result.requirements[0], self._finding  # A kind may add its own after it.
         if finding.verdict != "fail" or finding.margin is None or first.margin is None:
             return finding.verdict == "fail" and finding.margin is first.margin
         assert self._asked is not None

@@ -1,0 +1,16 @@
+# A road, a shed and a tractor take over a third of the plot. Counted as field, they would cost it its class.
+name: farmyard
+kind: residue
+seed: 4
+field:
+  size_m: [28, 20]
+  straw_pct: 68
+  soil: brown
+  roads: [{side: west, surface: gravel, gap_m: -12}]
+  buildings: [{x_m: 21, y_m: 14}]
+  machines: [{x_m: 20, y_m: 4, heading_deg: 70}]
+flight: {position_error_m: 0.2}
+camera: {size_px: [1320, 990]}
+require:
+  - {signal: cover_error_pct, stat: final, min: -2, max: 2}
+  - {signal: class_wrong, stat: final, max: 0}

@@ -1,0 +1,13 @@
+# The paper's flight and its whole 21-megapixel camera, over maize stover beside a bare shelter belt.
+name: paper's survey
+kind: residue
+seed: 1
+field:
+  size_m: [55, 55]
+  straw_pct: 45
+  belts: [{side: south, leaf: 0.2}]
+  roads: [{side: west}]
+require:
+  - {signal: cover_error_pct, stat: final, min: -2, max: 2}
+  - {signal: class_wrong, stat: final, max: 0}
+  - {signal: frames_dropped, max: 0}

@@ -1,0 +1,1 @@
+"""`kind: residue`: a drone surveys the straw cover of a field."""

@@ -1,0 +1,111 @@
+"""The three cameras: every pixel through the network, a sample of windows through it, or the truth."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+
+from harvest_hil.errors import InputError
+from harvest_hil.harness.kind import CAMERAS, Optics
+from harvest_hil.harness.residue.ground import SHADED
+from harvest_hil.stack.config import unknown
+from harvest_hil.stack.perception.cover import ground_fault
+from harvest_hil.stack.residue.plan import ResiduePlan
+from harvest_hil.stack.residue.sighting import Sighting, straw_and_field
+from harvest_sim.field import in_field
+from harvest_sim.imaging.ground import Shot, render, truth
+
+WINDOW_PX = 192
+WINDOWS = 24
+"""The least in a survey, in sun and again in shadow. Every photo gets one at least."""
+METERED_PX = 96
+GAMMA = 2.2
+
+
+def choose_optics(camera: str, plan: ResiduePlan) -> Optics:
+    if camera == "pixels":
+        return Optics(lambda shot: render(shot).image)
+    if camera == "surrogate":
+        return Optics(_undeveloped, SamplingPerceiver(plan))
+    if camera == "perfect":
+        return Optics(_undeveloped, PerfectPerceiver(plan))
+    raise InputError(unknown("camera", camera, CAMERAS))
+
+
+def _undeveloped(shot: Shot) -> Any:
+    return shot
+
+
+class PerfectPerceiver:
+    """Reads the true area of whatever is in view, whenever a camera could see it."""
+
+    def __init__(self, plan: ResiduePlan) -> None:
+        self._grid = plan.photo_grid
+        self._number: int | None = None
+
+    def __call__(self, shot: Shot) -> Sighting:
+        repeated, self._number = shot.number == self._number, shot.number
+        return Sighting(reason="frozen") if repeated else self._read(shot)
+
+    def _read(self, shot: Shot) -> Sighting:
+        if shot.light < 0.01:
+            return Sighting(reason="dark")
+        if shot.defocus_px > 6:
+            return Sighting(reason="blurred")
+        return Sighting.of(straw_and_field(truth(shot, *self._grid)[0]))
+
+
+class SamplingPerceiver(PerfectPerceiver):
+    """Adds to the truth the error that the real network makes on small windows of the photo.
+
+    Sun and shadow are sampled apart, at random over the field, so that the mean error of each is unbiased.
+    """
+
+    def __init__(self, plan: ResiduePlan) -> None:
+        super().__init__(plan)
+        self._reader = plan.reader()
+        self._windows = math.ceil(WINDOWS / plan.photos)
+
+    def _read(self, shot: Shot) -> Sighting:
+        view, (columns, rows) = shot.view, self._grid
+        shares, shadow = truth(shot, columns, rows)
+        cells = straw_and_field(shares)
+        row, column = np.indices((rows, columns)) + 0.5
+        x_m, y_m = view.to_ground(column * view.size_px[0] / columns, row * view.size_px[1] / rows)
+        field, shaded = in_field(shot.field, x_m, y_m), shadow >= SHADED
+        exposures = _exposures(shot, columns, rows)
+        rng = np.random.default_rng([shot.field.seed, shot.number, *b"windows"])
+        faults = []
+        for stratum in (field & ~shaded, field & shaded):
+            if not stratum.any():
+                continue
+            errors = []
+            for cell in rng.choice(np.flatnonzero(stratum), self._windows):
+                window = _window(shot, x_m.flat[cell], y_m.flat[cell], exposures.flat[cell])
+                photo = render(window)
+                faults.append(ground_fault(photo.image))
+                read = straw_and_field(self._reader.read(photo.image).shares(1, 1))[0, 0]
+                true_field = straw_and_field(np.eye(shares.shape[-1]))[photo.mask, 1].mean()
+                errors.append(read - (photo.straw.mean() / 255, true_field))
+            cells[stratum] += np.mean(errors, axis=0)
+        return Sighting(reason=faults[0]) if faults and all(faults) else Sighting.of(cells)
+
+
+def _window(shot: Shot, x_m: float, y_m: float, exposure: float) -> Shot:
+    view = shot.view
+    fov_deg = 2 * math.degrees(math.atan(WINDOW_PX * view.m_per_px / 2 / view.height_m))
+    small = replace(view, x_m=float(x_m), y_m=float(y_m), size_px=(WINDOW_PX, WINDOW_PX), fov_deg=fov_deg)
+    return replace(shot, view=small, light=shot.light * float(exposure))
+
+
+def _exposures(shot: Shot, columns: int, rows: int) -> np.ndarray:
+    """The light around each cell over the photo's. Alone, a window in shadow would be brightened."""
+    width, height = shot.view.size_px
+    view = replace(shot.view, size_px=(METERED_PX, max(1, round(METERED_PX * height / width))))
+    light = (render(Shot(shot.field, view, shot.sky)).image[..., 1] / np.float32(255)) ** GAMMA
+    light = cv2.blur(light, (max(1, round(METERED_PX * WINDOW_PX / width)),) * 2)
+    return cv2.resize(light, (columns, rows), interpolation=cv2.INTER_AREA) / light.mean()

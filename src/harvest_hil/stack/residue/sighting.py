@@ -1,0 +1,62 @@
+"""What one photo says about the ground, and the perceiver that reads it."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from harvest_hil.stack.perception.cover import NOT_FIELD, STRAW, ground_fault
+from harvest_models.runtime.tasks import RESIDUE
+
+if TYPE_CHECKING:
+    from harvest_models.runtime.segmentation import Reader
+
+VEGETATION = RESIDUE.classes.index("vegetation")
+
+
+def straw_and_field(shares: np.ndarray) -> np.ndarray:
+    """From each class's share of a cell to the two that a cover needs: straw's, and that of field in view.
+
+    Weeds and crowns hide the ground, which is taken to be like that around them, and not to be bare.
+    """
+    return np.stack([shares[..., STRAW], 1 - shares[..., [*NOT_FIELD, VEGETATION]].sum(axis=-1)], axis=-1)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    columns: int = 0
+    packed: str = ""
+    """The cells, as text, so that a recording holds exactly what the program was given."""
+    reason: str | None = None
+    """Why the photo was rejected: dark, glare, blank, blurred or frozen."""
+
+    @classmethod
+    def of(cls, cells: np.ndarray) -> Sighting:
+        return cls(cells.shape[1], base64.b64encode(cells.astype("<f2").tobytes()).decode())
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Rows from the top of the photo, columns, and `straw_and_field`."""
+        values = np.frombuffer(base64.b64decode(self.packed), "<f2")
+        return values.reshape(-1, self.columns, 2).astype(np.float32)
+
+
+class StrawPerceiver:
+    """Serves one camera: it remembers the last photo, to tell when the picture has stopped changing."""
+
+    def __init__(self, reader: Reader, grid: tuple[int, int]) -> None:
+        self._reader, self._grid = reader, grid
+        self._checksum: int | None = None
+
+    def __call__(self, image: np.ndarray) -> Sighting:
+        if fault := ground_fault(image):
+            return Sighting(reason=fault)
+        # Furrows along the lane make two true photos alike, so only an exact repeat counts.
+        before, self._checksum = self._checksum, zlib.crc32(image[::16].tobytes())
+        if before == self._checksum:
+            return Sighting(reason="frozen")
+        return Sighting.of(straw_and_field(self._reader.read(image).shares(*self._grid)))
