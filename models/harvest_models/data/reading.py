@@ -58,6 +58,9 @@ def read_dataset(
                 "remove one of the two"
             )
 
+    if spare := [files.relative(s.source) for s in sheets if chosen[_path(s)][0].source != s.source]:
+        files.notes.append(f"Passed over, as they repeat other labels: {some(list(dict.fromkeys(spare)))}.")
+
     paths = sorted(chosen)
     kept = [chosen[path][0] for path in paths]
     ids = {naming.ids[label] for sheet in kept for label in sheet.labels} - {IGNORE, UNLABELLED}
@@ -134,6 +137,8 @@ def _agree(one: Labels, other: Labels, want: str, naming: Naming) -> bool:
         for mask in (first, second):
             mask[mask == UNLABELLED] = naming.classes.index("background")
     differs = (first != second) & (first != IGNORE) & (second != IGNORE)
+    if isinstance(one, Painting) and isinstance(other, Painting):
+        return not differs.any()
     return not cv2.erode(differs.view(np.uint8), np.ones((2 * _ROUNDING_PX + 1,) * 2, np.uint8)).any()
 
 

@@ -195,7 +195,10 @@ def test_labelme_s_voc_export_with_its_previews_and_arrays(read, tmp_path):
     legend = "_background_\ngrain\nimpurity"
     dataset = read(palette(IDS), legend, "SegmentationClass/a.png", "class_names.txt", "JPEGImages/a.jpg")
     assert (only_mask(dataset) == OUTLINED).all()
-    assert not dataset.notes
+    assert dataset.notes == ("Passed over, as they repeat other labels: SegmentationClassNpy/a.npy.",)
+    put(tmp_path / "SegmentationClassNpy/a.npy", np.roll(IDS, 1))
+    with pytest.raises(ValueError, match="differently from"):
+        read_dataset(tmp_path, GRAIN)
 
 
 def test_labelme_s_export_numbers_the_classes_anew_for_each_photo(tmp_path):

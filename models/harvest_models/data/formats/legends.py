@@ -121,7 +121,7 @@ def _read(path: Path) -> tuple[Label, ...]:
 
 
 def _from_lines(path: Path) -> list[Label]:
-    rows = []
+    rows: list[tuple[str, re.Match[str]]] = []
     for number, line in read_lines(path):
         if not rows and _TITLE.fullmatch(line):
             continue
