@@ -52,6 +52,7 @@ class HarvestScenario(Scenario):
     settings: SettingsSection = Field(default_factory=SettingsSection)
     controller: ControllerSpec = Field(default_factory=ControllerSpec)
     model: ExistingFile | None = None
+    camera_errors: ExistingFile | None = None
     cost: CostSection = Field(default_factory=CostSection)
 
     TRUTH: ClassVar[tuple[str, ...]] = (
@@ -88,7 +89,8 @@ class HarvestScenario(Scenario):
 
     def applies(self, key: str) -> bool:
         section = key.partition(".")[0]
-        return not ((section == "crop" and self.feed) or (section in ("crop", "terrain") and self.batch))
+        idle = (section == "crop" and self.feed) or (section in ("crop", "terrain") and self.batch)
+        return not idle and super().applies(key)
 
     @property
     def curves(self) -> tuple[str, ...]:
@@ -151,7 +153,7 @@ class HarvestScenario(Scenario):
         return stub_bench(self.plan().devices)
 
     def optics(self, camera: str) -> Optics:
-        return choose_optics(camera, self.model, self.seed)
+        return choose_optics(camera, self.model, self.seed, self.camera_errors)
 
     def scorer(self, illustrate: bool) -> HarvestScorer:
         return HarvestScorer(self, illustrate)

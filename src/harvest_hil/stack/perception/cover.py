@@ -75,7 +75,8 @@ def sharpness(image: np.ndarray) -> float:
 
 def _details(patch: np.ndarray) -> list[float]:
     """At half size, a quarter, and so on."""
-    grey, found = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY).astype(np.float32), []
+    grey: np.ndarray = cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    found = []
     for _ in range(_SCALES):
         grey = cv2.pyrDown(grey)
         found.append(float(np.abs(cv2.Laplacian(grey, cv2.CV_32F)).mean()) + 1e-3)
