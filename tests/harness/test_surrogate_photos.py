@@ -61,6 +61,17 @@ def test_dust_shifts_the_reading_as_it_did_in_the_photos(scored, tmp_path):
     assert (*dust.at(0)[2:], *dust.at(0.2)[2:]) == pytest.approx((1, 0, 0.5, 0), abs=1e-9)
 
 
+@pytest.mark.parametrize(("steady", "spill"), [(0, 0.2), (30, 0)])
+def test_false_impurity_grows_with_the_cover_only_if_it_does_in_the_photos(scored, tmp_path, steady, spill):
+    def mark(score):
+        for true, photo in zip(range(100, 340, 20), score["images"], strict=True):
+            false = round(steady + spill * true)
+            photo["confusion"] = [[0, 0, 0], [0, 1000 - true - false, false], [0, 0, true]]
+
+    with_no_impurity = load_fit(*changed(scored, tmp_path, mark)).network.mean[0]
+    assert with_no_impurity == pytest.approx(steady / 790, abs=1e-3)
+
+
 def each_photo(**fields):
     return lambda score: [photo.update(fields) for photo in score["images"]]
 

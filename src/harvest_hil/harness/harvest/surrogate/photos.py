@@ -25,7 +25,8 @@ MAX_BACKGROUND = 0.5
 """A full slot has far less. More means that kernels were left unlabelled, and would pass for false ones."""
 
 _COVERS = np.linspace(0, 0.6, 25)  # up to 8 % of impurity by mass
-_PARTICLES = slice(IMPURITY.classes.index("grain"), IMPURITY.classes.index("impurity") + 1)
+_IMPURITY = IMPURITY.classes.index("impurity")
+_PARTICLES = slice(IMPURITY.classes.index("grain"), _IMPURITY + 1)
 
 
 def fit_photos(path: Path, model: Path | None, rendered: Network) -> tuple[Network, str]:
@@ -73,10 +74,11 @@ def _fit(score: Score, sha256: str, rendered: Network) -> tuple[Network, int]:
 
     true = _cover(np.array([one.sum(axis=1)[_PARTICLES] for one in each]))
     seen = _cover(np.array([one.sum(axis=0)[_PARTICLES] for one in each]))
-    residuals = (seen - _cover(_pixels(counts, true))) * (len(each) / (len(each) - 1)) ** 0.5
+    spill = _spill(each, true)
+    residuals = (seen - _cover(_pixels(counts, spill, true))) * (len(each) / (len(each) - 1)) ** 0.5
     powers = np.array([_COVERS**0, _COVERS**2, _COVERS]).T
-    level, curve, slope = fit_mean(_COVERS, powers, _cover(_pixels(counts, _COVERS))).tolist()
-    clean, dirty = (_pixels(counts, np.array([0.0, 1.0])).sum(axis=1) * rendered.pixels[0]).tolist()
+    level, curve, slope = fit_mean(_COVERS, powers, _cover(_pixels(counts, spill, _COVERS))).tolist()
+    clean, dirty = (_pixels(counts, spill, np.array([0.0, 1.0])).sum(axis=1) * rendered.pixels[0]).tolist()
     trials = score.robustness.effects
     network = Network(
         sha256,
@@ -87,28 +89,49 @@ def _fit(score: Score, sha256: str, rendered: Network) -> tuple[Network, int]:
         [clean, dirty - clean],
         reasons.total() / len(score.images),
         reasons.most_common(1)[0][0] if reasons else rendered.reason,
-        {field: _spoiling(field, table, trials.get(field, [])) for field, table in rendered.spoiling.items()},
+        {
+            field: _spoiling(field, table, trials.get(field, []), spill)
+            for field, table in rendered.spoiling.items()
+        },
     )
     return network, len(each)
 
 
-def _pixels(counts: np.ndarray, covers: np.ndarray) -> np.ndarray:
+def _spill(each: Sequence[np.ndarray], covers: np.ndarray) -> float:
+    """False impurity pixels for each true one, as outlines drawn too wide give. The rest come at any cover.
+
+    It is two standard errors short of the photos' trend, so that chance is not carried to other covers.
+    """
+    false = np.array([_false(counts) / counts[_PARTICLES].sum() for counts in each])
+    if np.ptp(covers) < 1e-6:
+        return 0.0
+    (slope, _), spread = np.polyfit(covers, false, 1, cov=True)
+    return max(float(slope - 2 * spread[0, 0] ** 0.5), 0.0)
+
+
+def _false(counts: np.ndarray) -> int:
+    return counts[:, _IMPURITY].sum() - counts[_IMPURITY, _IMPURITY]
+
+
+def _pixels(counts: np.ndarray, spill: float, covers: np.ndarray) -> np.ndarray:
     """For each true cover, the grain and impurity that the model sees, over the particles' true pixels."""
-    true = counts[_PARTICLES].sum(axis=1)
+    true = np.maximum(counts[_PARTICLES].sum(axis=1), 1)
     both = counts[_PARTICLES, _PARTICLES]
-    stray = (counts[:, _PARTICLES].sum(axis=0) - both.sum(axis=0)) / max(true.sum(), 1)
-    return np.array([1 - covers, covers]).T @ (both / np.maximum(true, 1)[:, None]) + stray
+    stray = (counts[:, _PARTICLES].sum(axis=0) - both.sum(axis=0)) / true.sum()
+    seen = np.array([1 - covers, covers]).T @ (both / true[:, None]) + stray
+    spilt = min(spill, _false(counts) / true[1]) * (covers - true[1] / true.sum()) / (true[0] / true.sum())
+    return np.maximum(seen + np.outer(spilt, [-1, 1]), 0)
 
 
 def _cover(pixels: np.ndarray) -> np.ndarray:
     return pixels[:, 1] / np.maximum(pixels.sum(axis=1), 1e-12)
 
 
-def _spoiling(field: str, rendered: Spoiling, steps: Sequence[Step]) -> Spoiling:
+def _spoiling(field: str, rendered: Spoiling, steps: Sequence[Step], spill: float) -> Spoiling:
     """A part-filled slot has no trials, and shifts no reading."""
     if not steps:
         return rendered
-    readings = {step.strength: _cover(_pixels(np.array(step.confusion), _COVERS)) for step in steps}
+    readings = {step.strength: _cover(_pixels(np.array(step.confusion), spill, _COVERS)) for step in steps}
     clean = readings[getattr(IDEAL, field)]
     # For a change from the clean reading, so that a model that reads every frame alike keeps a gain of 1.
     changes = [fit_mean(_COVERS, np.array([clean, clean**0]).T, each - clean) for each in readings.values()]
