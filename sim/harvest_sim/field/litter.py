@@ -24,11 +24,12 @@ _STRAW = {
         Kind(p.STALK, p.STEM, 0.14, 0.12, 0.006, 0.04, 1.5),
         Kind(p.LEAF, p.RAG, 0.17, 0.055, 0.009, 0.14, 0.8, 0.8),
         Kind(p.LEAF, p.STEM, 0.09, 0.07, 0.0025, 0.15, 0.0, 0.8),
-        Kind(p.CHAFF, p.RAG, 0.08, 0.016, 0.004, 0.08, 0.6, 0.5),
+        Kind(p.CHAFF, p.RAG, 0.08, 0.016, 0.004, 0.08, 0.6, 0.7),
+        Kind(p.STALK, p.RAG, 0.07, 0.03, 0.006, 0.12, 0.8),
         Kind(p.STALK, p.STEM, 0.012, 0.08, 0.022, 0.0, 0.6, stands_m=0.14, row_m=0.7),
     ),
     "wheat": (
-        Kind(p.STALK, p.STEM, 0.3, 0.26, 0.004, 0.025, 0.5),
+        Kind(p.STALK, p.STEM, 0.3, 0.28, 0.004, 0.03, 0.5),
         Kind(p.STALK, p.STEM, 0.27, 0.08, 0.003, 0.015, 0.8),
         Kind(p.LEAF, p.RAG, 0.14, 0.08, 0.005, 0.16, 0.8, 0.8),
         Kind(p.HUSK, p.STEM, 0.05, 0.08, 0.0014, 0.08),
@@ -40,7 +41,7 @@ _STRAW = {
         Kind(p.STALK, p.STEM, 0.28, 0.1, 0.0026, 0.09, 0.5),
         Kind(p.HUSK, p.FLAKE, 0.22, 0.038, 0.008, 0.15, 0.0, 0.8),
         Kind(p.LEAF, p.RAG, 0.1, 0.03, 0.012, 0.1, 0.3, 0.5),
-        Kind(p.CHAFF, p.RAG, 0.16, 0.013, 0.003, 0.08, 0.5, 0.5),
+        Kind(p.CHAFF, p.RAG, 0.16, 0.016, 0.003, 0.08, 0.5, 0.8),
         Kind(p.STALK, p.STEM, 0.01, 0.035, 0.007, 0.0, 0.5, stands_m=0.07, row_m=0.5),
     ),
     "sorghum": (
@@ -49,7 +50,8 @@ _STRAW = {
         Kind(p.STALK, p.STEM, 0.12, 0.12, 0.0045, 0.05, 1.2),
         Kind(p.LEAF, p.RAG, 0.2, 0.06, 0.009, 0.14, 0.8, 0.8),
         Kind(p.HUSK, p.STEM, 0.04, 0.08, 0.0018, 0.15),
-        Kind(p.CHAFF, p.FLAKE, 0.08, 0.011, 0.004, 0.05, 0.3, 0.5),
+        Kind(p.CHAFF, p.FLAKE, 0.08, 0.011, 0.004, 0.05, 0.3, 0.7),
+        Kind(p.STALK, p.RAG, 0.07, 0.03, 0.005, 0.12, 0.8),
         Kind(p.STALK, p.STEM, 0.02, 0.09, 0.016, 0.0, 0.6, stands_m=0.16, row_m=0.76),
     ),
 }
@@ -66,8 +68,9 @@ _SEEDLINGS = (
     Kind(p.GRASS, p.BLADE, 1, 0.2, 0.028, 0.16, stands_m=0.1, row_m=0.76, leaves=5),
 )
 _STONES = (
-    Kind(p.STONE, p.LUMP, 0.4, 0.04, 0.027, level=0.02),
-    Kind(p.STONE, p.LUMP, 0.6, 0.011, 0.008, level=0.02),
+    Kind(p.STONE, p.LUMP, 0.2, 0.045, 0.032, level=0.3),
+    Kind(p.STONE, p.LUMP, 0.4, 0.019, 0.014, level=0.2),
+    Kind(p.STONE, p.LUMP, 0.4, 0.008, 0.006, level=0.1),
 )
 # Strengths of patches and of windrows.
 _PATTERNS = {"even": (0.1, 0.0), "patches": (0.6, 0.1), "windrows": (0.25, 0.85), "strips": (0.25, 1.1)}
@@ -84,9 +87,15 @@ def cover_of(crop: str, straw_kg_m2: np.ndarray | float) -> np.ndarray:
 @lru_cache(maxsize=4)
 def straw(field: Field) -> Layer:
     rng = field.rng("straw")
-    kinds = _varied(_STRAW[field.crop], rng, field.straw_size, 0.7)
+    # With age, long pieces break into short ones.
+    decay = 2.2 * field.weathering**2 * rng.random()
+    aged = tuple(k._replace(share=k.share * max(k.length_m, 0.04) ** -decay) for k in _STRAW[field.crop])
+    kinds = _varied(aged, rng, field.straw_size, 0.7)
     aligned = rng.uniform(0.2, 0.95) ** 2
-    kinds = tuple(kind._replace(aligned=aligned * min(kind.length_m / 0.12, 1)) for kind in kinds)
+    curl = rng.uniform(0.6, 1.7)
+    kinds = tuple(
+        kind._replace(aligned=aligned * min(kind.length_m / 0.12, 1), bend=kind.bend * curl) for kind in kinds
+    )
     zones = [(*belt.box(field.size_m), 0.15) for belt in field.belts]
     zones += [(*road.box(field.size_m), 0.0) for road in field.roads]
     cover, pattern, grid = field.straw_pct / 100, field.pattern, np.ones((1, 1))
@@ -95,7 +104,9 @@ def straw(field: Field) -> Layer:
         cover = float(cover_of(field.crop, grid).mean())
     patches, windrows = _PATTERNS[pattern]
     spread = _spread(field, rng, (patches, 0.1 + 1.9 * field.clumping**1.5, windrows), zones, 0.3)
-    spread = spread._replace(grid=grid, loft_m=rng.uniform(0.5, 1.5) * (0.005 + 0.8 * kinds[0].width_m))
+    spread = spread._replace(
+        grid=grid, loft_m=math.exp(rng.uniform(-0.9, 1)) * (0.004 + 0.9 * kinds[0].width_m)
+    )
     if pattern == "strips":
         spread = spread._replace(swath_m=_STRIP_M)
     return Layer(_scaled(spread, field, cover, reach_m(kinds), MAT, _SAMPLE), kinds, mats=True)

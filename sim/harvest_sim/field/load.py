@@ -13,8 +13,8 @@ from numba import njit
 
 from harvest_sim.field.keyed import smooth
 
-MAT = 2.3
-"""From this load on (90 % cover), what shows between pieces of straw is deeper straw (assumed)."""
+MAT = 2.0
+"""From this load on (86 % cover), what shows between pieces of straw is deeper straw (assumed)."""
 FULL = 3.0
 """No more than this load is laid out as pieces: more would be hidden."""
 _EDGE_M = 0.6  # over which a zone fades in

@@ -165,7 +165,7 @@ def _lay(
     turn = _TURNS[b >> 16 & 1023]
     east, north = turn.real, turn.imag
     level = kind.level * uniform(b, 2)
-    z = 0.5 * min(width, 0.008) + level * (0.3 + load) * spread.loft_m
+    z = 0.5 * min(width, 0.008) + level * (0.15 + 0.3 * load + 0.25 * load * load) * spread.loft_m
     rise = (uniform(c, 0) - 0.5) * min(0.9, 2 * z / length)
     tone = uniform(d, 0)
     if kind.leaves > 1:
@@ -183,7 +183,8 @@ def _lay(
         level, z = 0.75 + 0.2 * level, 0.5 * kind.stands_m * size * size
         rise = z / length
     elif uniform(d, 3) < kind.aligned:
-        turn = _TURNS[int(lie * (512 / math.pi)) + (b >> 16 & 63) + (b >> 22 & 63) - 63 & 1023]
+        stray = ((b >> 16 & 63) + (b >> 22 & 63) - 63) * (1.3 - kind.aligned)
+        turn = _TURNS[int(lie * (512 / math.pi)) + int(stray) & 1023]
         east, north = turn.real, turn.imag
     bow = 2 * uniform(c, 1) - 1
     out[n, p.X], out[n, p.Y], out[n, p.EAST], out[n, p.NORTH] = x, y, east, north
@@ -194,6 +195,7 @@ def _lay(
     out[n, p.OUTLINE] = kind.outline * p.VARIANTS + (b >> 48 & p.VARIANTS - 1)
     out[n, p.Z], out[n, p.RISE], out[n, p.ROLL] = z, rise, uniform(d, 1) + uniform(d, 2) - 1
     out[n, p.UNDER] = (1 - level) * load
+
     out[n, p.TONE], out[n, p.MATERIAL], out[n, p.ORDER] = tone, kind.material, (1 - level) * ORDERS
 
 

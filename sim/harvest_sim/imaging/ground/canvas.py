@@ -137,7 +137,7 @@ def _paint(
         z, z_per_px, crest = (
             pieces[i, p.Z] * relief,
             rise * m_per_px * relief,
-            half * bulge * pieces[i, p.WIDTH],
+            f(0.7) * bulge * pieces[i, p.WIDTH],
         )
         sun_u, sun_v, sun_z = sun[0] * c + sun[1] * s, sun[1] * c - sun[0] * s, sun[2]
         # A piece that is thinner than a pixel shows only its mean.
@@ -149,6 +149,7 @@ def _paint(
         ribs = materials[material, RIBS] * f(0.4 + (luck & 15) / 12) / max(per_rib, one)
         blotch = materials[material, BLOTCH] * f(0.3 + (luck >> 4 & 15) / 11) / max(f(0.3) * per_blotch, one)
         soiling = materials[material, SOILING] * f(0.3 + (luck >> 8 & 15) / 11) - one
+        dome = bulge if label == SOIL else half * materials[material, CRUMPLE] * bulge
         crumple, per_node = materials[material, CRUMPLE], m_per_px / materials[material, NODE_M]
         shift = f(4096 + (luck & 511))
 
@@ -172,7 +173,7 @@ def _paint(
                 share *= open_
                 b, g, r, lit, height = blue, green, red, facing, z + u * z_per_px
                 if not plain:
-                    side = min(max(v * per_width, -one), one)
+                    side, t = min(max(v * per_width, -one), one), u * per_length
                     along, across = (
                         index(u * per_rib + shift) & SIZE - 1,
                         index(v * per_rib + shift) & SIZE - 1,
@@ -184,20 +185,21 @@ def _paint(
                     node = u * per_node + shift + tone
                     node = max(one - abs(node - f(int(node)) - half) * f(28), zero)
                     gain = max(one + rib + spot * blotch, f(0.25)) * (one - f(0.55) * node)
-                    mud = min(max(soiling - f(0.7) * spot + half * abs(u) * per_length, zero), f(0.8))
+                    mud = min(max(soiling - f(0.7) * spot + half * abs(t), zero), f(0.8))
                     b, g, r = b * gain * (one + f(0.2) * spot * blotch), g * gain, r * gain
                     b, g, r = b + mud * (dirt[0] - b), g + mud * (dirt[1] - g), r + mud * (dirt[2] - r)
-                    slope_u = rise + half * fold - crumple * bulge * u * per_length
+                    slope_u = rise + half * fold - dome * t * (half + t * t)
                     slope_v = roll + fold + rib - bulge * side * (half + side * side)
                     lit = max(sun_z - slope_u * sun_u - slope_v * sun_v, zero) / math.sqrt(
                         one + slope_u * slope_u + slope_v * slope_v
                     )
-                    height += crest * (one - side * side + f(2) * fold)
+                    height += crest * (one - side * side - dome * t * t + f(2) * fold)
                 planes[OPEN, y, x] = open_ - share
                 planes[label, y, x] += share
                 planes[FACING, y, x] += share * lit
                 planes[HEIGHT, y, x] += share * height
+                # What light reaches the depth of a pile has come off other straw, and is browner.
                 share *= dim
-                planes[BLUE, y, x] += share * b
+                planes[BLUE, y, x] += share * b * (one - f(0.3) * (one - dim))
                 planes[GREEN, y, x] += share * g
-                planes[RED, y, x] += share * r
+                planes[RED, y, x] += share * r * (one + f(0.2) * (one - dim))

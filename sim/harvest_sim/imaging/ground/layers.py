@@ -18,7 +18,6 @@ from harvest_sim.imaging.ground.looks import Looks, looks
 
 LEAST_PX2 = 6.0
 """Smaller kinds of piece are not drawn one by one, but as the share of each pixel that they cover."""
-_MAT_TONE = 0.4  # of the deeper straw that shows in a mat's gaps (assumed)
 
 
 class Exposed(NamedTuple):
@@ -87,4 +86,4 @@ def _wash(canvas: Canvas, layer: Layer, look: Looks, least_m2: float) -> None:
         if grid.m_per_px < 0.005:
             textures.lay(noise, grid, textures.shreds, 0.0009, place, 0.5, 0)
         mat = (grid.refined(np.minimum(load, 2 * MAT), step) >= MAT).astype(np.float32)
-        canvas.wash(STRAW, mat, noise, _MAT_TONE * colour, tone)
+        canvas.wash(STRAW, mat, noise, look.floor * colour, tone)

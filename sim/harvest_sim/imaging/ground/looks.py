@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from harvest_sim.field import Field
+from harvest_sim.field import Field, litter
 from harvest_sim.field import pieces as p
 from harvest_sim.imaging.ground import canvas as c
 
@@ -21,7 +22,7 @@ _MATERIALS = {
     p.HUSK: (c.STRAW, 0.6, 0.16, 0.001, 0.13, 0.001, 0.45, 0.7, _NONE, 1),
     p.COB: (c.STRAW, 0.9, 0.1, 0.002, 0.35, 0.0004, 0.1, 0.7, 0.006, 1),
     p.CHAFF: (c.STRAW, 0.3, 0.08, 0.0005, 0.1, 0.0006, 0.2, 0.8, _NONE, 1),
-    p.STONE: (c.SOIL, 0.8, 0.0, 0.001, 0.13, 0.0005, 0.45, 1.5, _NONE, 1),
+    p.STONE: (c.SOIL, 1.0, 0.0, 0.001, 0.14, 0.0006, 0.3, 1.5, _NONE, 1),
     p.GRASS: (c.VEGETATION, -0.4, 0.08, 0.0005, 0.08, 0.002, 0.15, -9, _NONE, 1),
     p.BROADLEAF: (c.VEGETATION, -0.3, 0.04, 0.001, 0.1, 0.0008, 0.35, -9, _NONE, 1),
     p.BARK: (c.VEGETATION, 0.8, 0.15, 0.01, 0.15, 0.004, 0.1, -9, _NONE, 0.01),
@@ -56,6 +57,8 @@ class Looks:
     colours: np.ndarray
     means: np.ndarray
     dirt: np.ndarray
+    floor: float
+    """How bright the deeper straw is that shows in a mat's gaps."""
 
 
 @lru_cache(maxsize=4)
@@ -66,14 +69,19 @@ def looks(field: Field) -> Looks:
     age = field.weathering + rng.uniform(0.08, 0.28) * draws[0] + rng.normal(0, 0.08, (len(rgb), 1, 1))
     age[[p.LEAF, p.CHAFF]] += rng.uniform(0, 0.4) * field.weathering  # thin pieces rot first
     rgb[:] = _along(_STRAW, age) * np.exp(
-        rng.normal(0, 0.025) * np.array([1, 0, -1]) + rng.uniform(-0.1, 0.08)
+        rng.normal(0, (0.03, 0.012)) @ [[1, 0, -1], [0, 1, 0]] + rng.uniform(-0.15, 0.08)
     )
     rgb *= np.exp(rng.uniform(0.05, 0.13) * draws[1].clip(None, 1.2))
     rgb *= np.where(draws[2] > rng.uniform(0.9, 2.2), (0.76, 0.68, 0.6), 1)
+    # Rain splashes old straw with soil until only its shape tells it apart, and rot darkens it further.
+    rgb += rng.random() ** 0.7 * min(1.2 * field.weathering, 0.95) * (_tinged(field.soil_rgb, rgb) - rgb)
     for material, tint in _TINTS.items():
         rgb[material] *= tint
-    stone = np.add(field.soil_rgb, rng.uniform(90, 190)) / 2
-    rgb[p.STONE] = stone * np.exp(0.17 * draws[1, p.STONE] + draws[0, p.STONE] * (0.03, 0, -0.04))
+    # Many stones are coated in the soil, or are hard clods of it.
+    stone = field.soil_rgb + rng.random() ** 2 * np.subtract(rng.uniform(90, 200), field.soil_rgb) + 8
+    rgb[p.STONE] = stone * np.exp(
+        rng.uniform(0.04, 0.18) * (draws[1, p.STONE] + draws[0, p.STONE] * (0.15, 0, -0.2))
+    )
     ramp = np.linspace(-0.25, 0.25, c.TONES)[:, None]
     for material in (p.GRASS, p.BROADLEAF, p.FOLIAGE):
         rgb[material] = _along(_GREENS, rng.random() + ramp) * np.exp(0.08 * draws[1, material])
@@ -89,8 +97,16 @@ def looks(field: Field) -> Looks:
     materials = np.array([_MATERIALS[material] for material in range(len(rgb))], np.float32)
     materials[: p.STONE, c.SOILING] *= rng.uniform(-0.6, 0.5) + 0.7 * field.weathering
     materials[: p.STONE, c.BLOTCH] *= rng.uniform(0.5, 1.1) + 0.6 * field.weathering
+    floor = math.exp(rng.uniform(-0.7, 0.7)) / (1 + litter.straw(field).spread.loft_m / 0.009)
     colours = linear(rgb.clip(0, 245))
-    return Looks(materials, colours, colours.mean(1), 1.15 * linear(field.soil_rgb))
+    return Looks(materials, colours, colours.mean(1), 1.15 * linear(field.soil_rgb), floor)
+
+
+def _tinged(soil_rgb: tuple[float, float, float], rgb: np.ndarray) -> np.ndarray:
+    """Nearer to the soil's hue and brightness, with the differences between pieces kept."""
+    grey = rgb.mean(-1, keepdims=True)
+    soil = np.add(soil_rgb, 1.0)
+    return grey * (soil / soil.mean()) ** 0.75 * (soil.mean() / grey.mean()) ** 0.5
 
 
 def _along(colours: np.ndarray, position: np.ndarray) -> np.ndarray:

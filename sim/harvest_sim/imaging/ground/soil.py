@@ -14,12 +14,22 @@ from harvest_sim.field import Field, Road
 from harvest_sim.field.field import depth_m, heading
 from harvest_sim.imaging.ground import canvas as c
 from harvest_sim.imaging.ground.looks import linear
-from harvest_sim.imaging.ground.textures import Texture, blotches, clods, cracks, crumbs, grain, lay, scrapes
+from harvest_sim.imaging.ground.textures import (
+    Texture,
+    blotches,
+    clods,
+    cracks,
+    crumbs,
+    grain,
+    grits,
+    lay,
+    scrapes,
+)
 from harvest_sim.imaging.ground.view import Grid
 
 # How high clods stand, the size of a texel of the largest, and the depth and spacing of furrows.
 _TILLAGE = {
-    "none": (0.45, 0.0016, 0.004, 0.38),
+    "none": (0.4, 0.0016, 0.004, 0.38),
     "harrowed": (0.8, 0.0019, 0.012, 0.22),
     "ploughed": (0.95, 0.004, 0.04, 0.42),
     "ridged": (0.65, 0.0017, 0.06, 0.65),
@@ -29,7 +39,7 @@ _GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
 _WET = -0.8  # logarithm of how much darker water makes soil
 
 # A texture averages out once a pixel spans so many of its texels.
-_SEEN = {grain: 5, crumbs: 6, clods: 10, cracks: 6}
+_SEEN = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6}
 
 Coat = tuple[Texture, float, float, float, float]
 """The arguments of `lay` that follow the grid."""
@@ -50,17 +60,32 @@ class _Recipe:
 def _recipe(field: Field) -> _Recipe:
     rng = field.rng("soil")
     draw = rng.uniform
+    fresh = min(draw(0.15, 1.2), 1)  # rain wears clods down
     stand, clod_m, _, _ = _TILLAGE[field.tillage]
-    stand, clod_m, crumb_m = stand * draw(0.6, 1.3), clod_m * draw(0.7, 1.4), draw(0.0005, 0.0013)
-    crack_m, sand_m = draw(0.0006, 0.0026), draw(0.0004, 0.0011)
+    stand, clod_m, crumb_m = stand * draw(0.5, 1.2) * fresh, clod_m * draw(0.7, 1.4), draw(0.0005, 0.0011)
+    crack_m, sand_m = draw(0.0008, 0.003), draw(0.0003, 0.0006)
     fine: list[Coat] = [
-        (grain, sand_m, draw(0, 7), sand_m * draw(0.15, 0.7), draw(0.05, 0.2)),
-        (crumbs if draw() < 0.6 else clods, crumb_m, draw(0, 7), crumb_m * draw(0.3, 1.2), draw(-0.05, 0.3)),
-        (clods if draw() < stand else crumbs, clod_m, draw(0, 7), clod_m * stand, draw(0.05, 0.35) * stand),
-        (grain, 0.005 * draw(0.8, 1.3), draw(0, 7), draw(0.0008, 0.002) * (0.5 + stand), draw(0.03, 0.1)),
+        (grain, sand_m, draw(0, 7), sand_m * draw(0.15, 0.7), draw(0.05, 0.18)),
+        (
+            crumbs if draw() < 0.6 else clods,
+            crumb_m,
+            draw(0, 7),
+            crumb_m * draw(0.4, 1.4) * fresh,
+            draw(-0.05, 0.2),
+        ),
+        (clods if draw() < stand else crumbs, clod_m, draw(0, 7), clod_m * stand, draw(0.03, 0.25) * stand),
+        (grain, 0.005 * draw(0.8, 1.3), draw(0, 7), draw(0.0006, 0.002) * (0.2 + stand), draw(0.03, 0.1)),
     ]
+    # Ground is rough at every scale, so that a sharp photo shows grit at its pixels from any height.
+    grit, speckle = 0.8 * draw(0.15, 1) ** 1.5, 0.2 * draw(0.1, 1) ** 1.5
+    for texel_m in draw(0.0007, 0.001) * np.array([1, 2.3, 5.5]):
+        fine.append((grits, texel_m, draw(0, 7), texel_m * grit, speckle))
+        grit, speckle = 0.65 * grit, 0.65 * speckle
     if field.cracks > 0:
-        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 3 * field.cracks))
+        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 3.5 * field.cracks))
+        fine.append(
+            (cracks, 0.43 * crack_m, draw(0, 7), 0.3 * crack_m * field.cracks, draw(0, 2) * field.cracks)
+        )
     if field.tillage != "none" and draw() < 0.5:
         along_rows = math.radians(field.row_deg - 90) + 2 * math.pi * int(rng.integers(9))
         fine.append((scrapes, draw(0.002, 0.005), along_rows, draw(0.001, 0.004), draw(0.04, 0.16)))
@@ -74,7 +99,7 @@ def _recipe(field: Field) -> _Recipe:
     )
     warmth = draw(-0.06, 0.06)
     return _Recipe(
-        tuple(fine), broad, water, draw(-1.5, 0.8), np.array([1 - warmth, 1, 1 + warmth], np.float32)
+        tuple(fine), broad, water, draw(-1.8, 0.7), np.array([1 - warmth, 1, 1 + warmth], np.float32)
     )
 
 

@@ -35,6 +35,16 @@ def grain() -> np.ndarray:
 
 
 @cache
+def grits() -> np.ndarray:
+    """Grains of two or three texels, thick in places and thin in others."""
+    relief = waves(13, 1.2, 7, 0.3) * np.exp(0.3 * waves(14, 10, 150, 0.3))
+    relief = np.maximum(relief, 0.4 * relief).clip(None, 4)
+    return 1.3 * np.dstack(
+        [relief - relief.mean(), 0.5 * (relief - relief.mean()) + 0.6 * waves(15, 1, 6, 0)]
+    )
+
+
+@cache
 def blotches() -> np.ndarray:
     return np.dstack([waves(2, 4, 90, 0.6), waves(3, 4, 90, 0.6)])
 
@@ -99,13 +109,13 @@ def _heap(
 ) -> None:
     for i, radius in enumerate(radii):
         row, column, span = int(SIZE * draws[i, 0]), int(SIZE * draws[i, 1]), int(1.5 * radius)
-        foot = 0.75 * tile[row, column, 0]
+        foot = 0.9 * tile[row, column, 0]
         for down in range(-span, span + 1):
             for right in range(-span, span + 1):
                 y, x, out = (row + down) % SIZE, (column + right) % SIZE, 0.0
                 for face in faces[i]:
-                    out = max(out, (right * face.real + down * face.imag) / radius + 0.13 * rough[y, x])
-                top = foot + radius * (0.7 + 0.5 * draws[i, 2]) * math.sqrt(max(1 - out * out, 0))
+                    out = max(out, (right * face.real + down * face.imag) / radius + 0.07 * rough[y, x])
+                top = foot + radius * (0.8 + 0.6 * draws[i, 2]) * math.sqrt(max(1 - out * out, 0))
                 if out < 1 and top > tile[y, x, 0]:
                     tile[y, x, 0], tile[y, x, 1] = top, 1.8 * draws[i, 3] - 0.2 + 0.5 * (0.6 - out)
 
@@ -115,14 +125,14 @@ def cracks() -> np.ndarray:
     """The borders between random cells, made to wander, and to open and close."""
     rng = np.random.default_rng(5)
     y, x = np.mgrid[:SIZE, :SIZE].astype(np.float32)
-    x, y = x + 3.5 * waves(5, 4, 60, 0.9), y + 3.5 * waves(6, 4, 60, 0.9)
+    x, y = x + 3 * waves(5, 4, 70, 1.1), y + 3 * waves(6, 4, 70, 1.1)
     first, second = np.full((2, SIZE, SIZE), np.inf, np.float32)
     for a, b in rng.uniform(0, SIZE, (50, 2)).tolist():
         across, down = abs(x - a), abs(y - b)
         distance = np.minimum(across, SIZE - across) ** 2 + np.minimum(down, SIZE - down) ** 2
         first, second = np.minimum(first, distance), np.minimum(second, np.maximum(first, distance))
     gap = np.sqrt(second) - np.sqrt(first)
-    open_ = ((2.6 + 1.9 * waves(7, 8, 150, 0.6) - gap) / 2).clip(0, 1)
+    open_ = ((3.6 + 1.7 * waves(7, 8, 150, 0.6) - gap) / 2).clip(0, 1)
     return np.dstack([-4 * open_ + 1.5 * np.exp(-gap / 12), -open_])
 
 

@@ -50,26 +50,30 @@ def any_shot(
         sky,
         int(rng.integers(2**31)),
         motion_px=rng.uniform(1, 4) if rng.random() < 0.15 else 0.0,
-        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [6, 3.3, 0.7]),
+        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [7, 2.4, 0.6]),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.08 else 0.0,
         camera=any_camera(rng),
     )
 
 
 def any_sky(rng: np.random.Generator) -> Sky:
-    cloud = _pick(rng, [0.0, rng.random(), 1.0], [6, 2.5, 1.5])
-    return Sky(Sun(_between(rng, 12, 72), rng.uniform(0, 360)), cloud, rng.random() ** 3)
+    cloud = _pick(rng, [0.0, rng.random(), 1.0], [6, 2, 2])
+    return Sky(
+        Sun(rng.uniform(12, 40) if rng.random() < 0.4 else rng.uniform(15, 72), rng.uniform(0, 360)),
+        cloud,
+        rng.random() ** 3,
+    )
 
 
 def any_camera(rng: np.random.Generator) -> Camera:
     return Camera(
         grey=_between(rng, 0.13, 0.33),
         error_ev=0.25,
-        warmth=rng.normal(0, 0.07),
-        tint=rng.normal(-0.01, 0.02),
+        warmth=rng.normal(0, 0.09),
+        tint=rng.normal(-0.015, 0.03),
         contrast=rng.uniform(0.9, 1.5),
-        saturation=rng.uniform(0.7, 1.3),
-        sharpen=rng.uniform(0, 1.2),
+        saturation=rng.uniform(0.7, 1.2),
+        sharpen=rng.uniform(0, 1.5),
     )
 
 
@@ -83,20 +87,20 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
     return Field(
         seed=int(rng.integers(2**31)),
         size_m=_SIZE_M,
-        straw_pct=_pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.4, 1, 8, 0.6]),
-        crop=_pick(rng, CHOICES["crop"], [4, 3, 1.7, 1.3]),
+        straw_pct=_pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.5, 1.2, 7, 1.2]),
+        crop=_pick(rng, CHOICES["crop"], [4, 2.7, 1.6, 1.7]),
         pattern=_pick(rng, CHOICES["pattern"], [3, 4, 1.5, 2]),
-        clumping=rng.random(),
+        clumping=rng.random() ** 0.7,
         swath_m=rng.uniform(2.5, 8),
         row_deg=rng.uniform(0, 180),
-        straw_size=_between(rng, 0.55, 1.5),
-        weathering=rng.random(),
+        straw_size=_between(rng, 0.45, 1.6),
+        weathering=rng.random() ** 0.8,
         soil=(red, green, blue),
         wetness=_pick(rng, [0.0, rng.random(), 1.0], [6, 3.3, 0.7]),
-        tillage=_pick(rng, CHOICES["tillage"], [4, 3.5, 1.5, 1]),
-        cracks=rng.uniform(0.2, 1) if rng.random() < 0.25 else 0.0,
+        tillage=_pick(rng, CHOICES["tillage"], [5, 3, 1, 1]),
+        cracks=rng.uniform(0.3, 1) if rng.random() < 0.25 else 0.0,
         tracks=rng.random() if rng.random() < 0.4 else 0.0,
-        stones_pct=_between(rng, 0.1, 8) if rng.random() < 0.3 else 0.0,
+        stones_pct=_between(rng, 0.5, 40) if rng.random() < 0.3 else 0.0,
         weeds_pct=_between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
         seedlings=_between(rng, 0.04, 0.9) if rng.random() < 0.2 else 0.0,
         **things,
@@ -112,7 +116,7 @@ def _surroundings(
     )
     inward, lean = complex(*heading(_INWARD_DEG[side])), complex(*sun.shadow_per_m)
     close, wide = camera_m < _CLOSE_M and scene not in SCENES[2:], span_m > 15 and scene is None
-    odds = [7, 2.2, 0, 0.1, 0.5, 0.5] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
+    odds = [8, 2, 0, 0.1, 0.5, 0.5] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
     scene = scene or _pick(rng, SCENES, odds)
     things: dict[str, Any] = {}
     in_m = rng.uniform(20, 100)
