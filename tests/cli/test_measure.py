@@ -110,7 +110,8 @@ def test_a_rejected_photo_gives_its_reason_and_is_no_error(tmp_path):
     )
 
 
-def test_a_video_counts_each_sample_once_and_says_when_it_breaks_off(tmp_path):
+def test_a_video_counts_each_sample_once_and_says_when_it_breaks_off(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg reads it once, and later tests need it quiet
     path = tmp_path / "clip.avi"
     video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 5, (640, 512))
     for sample in (0, 0, 1, 2):

@@ -71,7 +71,8 @@ def test_many_photos_come_in_order_and_meet_the_network_once_each(measure, monke
     assert sum(calls) == 12
 
 
-def test_a_video_gives_every_frame(measure):
+def test_a_video_gives_every_frame(measure, monkeypatch):
+    monkeypatch.setenv("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg reads it once, and later tests need it quiet
     video = cv2.VideoWriter("clip.avi", cv2.VideoWriter.fourcc(*"MJPG"), 5, (160, 160))
     for straw in (16, 16, 80):
         video.write(painted(stripes(160 - straw, straw)))
