@@ -77,11 +77,17 @@ def shape_of(pieces: np.ndarray, i: int, per_m: Any) -> tuple[Any, ...]:
 
 
 @njit(cache=True, inline="always")
+def midline(t: Any, bend: Any, wave: Any) -> Any:
+    """How far a piece's middle lies across its axis. `t` runs from -1 at one end to 1 at the other."""
+    return bend * (t * t - _HALF) + wave * t * (t * t - _1)
+
+
+@njit(cache=True, inline="always")
 def overlap(u: Any, v: Any, shape: tuple[Any, ...], table: np.ndarray) -> tuple[Any, Any]:
     """The share of the pixel at (u along, v across) that a piece covers, and v from its bent midline."""
     length, width, per_length, per_width, bend, wave, fray, outline = shape
     t = u * per_length
-    v -= bend * (t * t - _HALF) + wave * t * (t * t - _1)
+    v -= midline(t, bend, wave)
     if fray > _0:
         u += fray * _FIBRES[np.int32(v * per_width * np.float32(3.5) + np.float32(64)) + outline * 7 & 255]
         t = u * per_length

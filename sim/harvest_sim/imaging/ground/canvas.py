@@ -114,8 +114,9 @@ def _paint(
         shape = p.shape_of(pieces, i, per_m)
         length, width, per_length, per_width, bend, wave, fray, outline = shape
         long = length + fray + half
-        wide = width * max(outlines[outline, -1, 0], outlines[outline, -1, 1]) + half
-        wide += f(0.6) * abs(bend) + f(0.4) * abs(wave)
+        body = width * max(outlines[outline, -1, 0], outlines[outline, -1, 1]) + half
+        bow = f(0.6) * abs(bend) + f(0.4) * abs(wave)
+        wide = body + bow
         tall, broad = long * abs(s) + wide * abs(c), long * abs(c) + wide * abs(s)
         if cy + tall < 0 or cy - tall > rows or cx + broad < 0 or cx - broad > columns:
             continue
@@ -134,6 +135,9 @@ def _paint(
         dim = one / (one + f(DIMMING) * pieces[i, p.UNDER] * (one + f(DIMMING) * pieces[i, p.UNDER]))
         rise, roll, bulge = pieces[i, p.RISE], pieces[i, p.ROLL], materials[material, BULGE]
         relief = materials[material, RELIEF]
+        if label == STRAW:
+            # Light passes under lifted straw, but a height map is solid, and the more so the coarser it is.
+            relief /= one + (m_per_px * f(130)) ** 2
         z, z_per_px, crest = (
             pieces[i, p.Z] * relief,
             rise * m_per_px * relief,
@@ -160,6 +164,16 @@ def _paint(
             on_u, on_v = cx - dy * s * per_c, cx + dy * c * per_s
             first = max(max(on_u - long_x, on_v - wide_x) + f(0.999), zero)
             last = min(min(on_u + long_x, on_v + wide_x) + one, f(columns))
+            if bow > one and last - first > f(5):
+                # Most of a bent piece's box is empty. Over this stretch, its midline keeps near a chord.
+                t0 = ((first - one - cx) * c + dy * s) * per_length
+                t1 = ((last - cx) * c + dy * s) * per_length
+                v0 = dy * c - (first - one - cx) * s - p.midline(t0, bend, wave)
+                v1 = dy * c - (last - cx) * s - p.midline(t1, bend, wave)
+                sag = (abs(bend) + f(3) * abs(wave) * max(abs(t0), abs(t1))) * f(0.25) * (t1 - t0) ** 2
+                px_per_v = (last - first + one) / (v1 - v0 if abs(v1 - v0) > 1e-3 else f(1e-3))
+                middle, slack = first - one - v0 * px_per_v, (body + sag) * abs(px_per_v)
+                first, last = max(first, middle - slack + f(0.999)), min(last, middle + slack + one)
             for column in range(int(first), int(last)):
                 x = index(column)
                 open_ = planes[OPEN, y, x]

@@ -71,7 +71,7 @@ def _wash(canvas: Canvas, layer: Layer, look: Looks, least_m2: float) -> None:
     place = layer.spread.key % 1000 / 100
     drift = np.zeros((2, *coarse.shape), np.float32)
     textures.lay(drift, coarse, textures.blotches, 0.03, place, 0, 0.1)
-    tone = grid.refined((0.85 + drift[1]) / (1 + 0.6 * DIMMING * laid), step)
+    tone = grid.refined((0.85 + drift[1]) / (1 + 0.3 * DIMMING * laid), step)
     noise = np.zeros((2, *grid.shape), np.float32)
     if fine:
         # Chance makes a pixel's cover scatter, the more so the fewer pieces it holds. The mean is kept.

@@ -39,7 +39,7 @@ class Light:
         up, level = math.sin(elevation), math.cos(elevation)
         clear = (1 - sky.cloud) ** 2 * min(max(sky.sun.elevation_deg / 3, 0), 1)
         sun = np.exp(-(_DEPTH + 0.2 * sky.haze) / (up + 0.08)) * clear
-        blue = np.array([1.45, 1.0, 0.72]) ** (1 - max(sky.cloud, 0.7 * sky.haze))
+        blue = np.array([1.6, 1.0, 0.68]) ** (1 - max(sky.cloud, 0.7 * sky.haze))
         skylight = blue * up**0.6 * (0.075 + 0.17 * sky.haze + 0.25 * sky.cloud)
         total = sun * up + skylight
         # A camera's white balance takes out most of the light's colour, but not all.

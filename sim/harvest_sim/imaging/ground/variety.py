@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from harvest_sim.field import SOILS, Belt, Building, Field, Machine, Road, Sky, Sun
+from harvest_sim.field import SOILS, Belt, Building, Field, Machine, Road, Sky, Sun, litter
 from harvest_sim.field.field import CHOICES, heading
+from harvest_sim.field.load import loads
 from harvest_sim.imaging.ground.camera import Camera
 from harvest_sim.imaging.ground.photo import Shot
 from harvest_sim.imaging.ground.view import View
@@ -44,8 +45,11 @@ def any_shot(
     fov_deg = 2 * math.degrees(math.atan(m_per_px * size_px[0] / 2 / height_m))
     sky = sky or any_sky(rng)
     (x_m, y_m), things = _surroundings(rng, scene, sky.sun, height_m, max(size_px) * m_per_px)
+    field = any_field(rng, **things)
+    if not (field.buildings or field.machines or field.roads) and rng.random() < 0.7:
+        x_m, y_m = _typical_spot(rng, field, x_m, y_m)
     return Shot(
-        any_field(rng, **things),
+        field,
         View(x_m, y_m, height_m, rng.uniform(0, 360), size_px, fov_deg),
         sky,
         int(rng.integers(2**31)),
@@ -153,6 +157,14 @@ def _surroundings(
                 place += complex(*rng.uniform(-0.4, 0.4, 2)) * span_m
             things[f"{name}s"] = (kind(place.real, place.imag, length, width, height, turn_deg),)
     return (here.real, here.imag), things
+
+
+def _typical_spot(rng: np.random.Generator, field: Field, x_m: float, y_m: float) -> tuple[float, float]:
+    """A place nearby with about the field's own cover. A small photo of clumps is mostly all or nothing."""
+    x, y = rng.normal((x_m, y_m), 1.0, (24, 2)).T.copy()
+    cover_pct = -100 * np.expm1(-loads(litter.straw(field).spread, x, y))
+    best = abs(cover_pct - field.straw_pct).argmin()
+    return float(x[best]), float(y[best])
 
 
 def _pick(rng: np.random.Generator, options: Sequence[Any], odds: Sequence[float]) -> Any:
