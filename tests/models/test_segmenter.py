@@ -66,9 +66,12 @@ def test_a_bad_file_is_one_line(tmp_path, capfd, content):
 @pytest.mark.parametrize(
     ("key", "value", "cause"),
     [
-        ("classes", None, "has no classes"),
+        ("classes", None, "gives no classes"),
         ("classes", "grain", "not JSON"),
-        ("classes", '["grain"]', "each of 1 classes"),
+        ("classes", '["grain", "impurity"]', "each of 2 classes"),
+        ("classes", '["soil", "vegetation", "straw"]', "needs the classes grain and impurity"),
+        ("format", "2", "later harvest-hil"),
+        ("format", None, r"Name m\.yaml instead"),
         ("pixel_weight", "NaN", "pixel_weight must"),
         ("std", "[1, 0, 1]", "std above 0"),
     ],

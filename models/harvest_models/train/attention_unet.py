@@ -8,21 +8,29 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from harvest_models.train.layers import unit
+
 Block = tuple[int, int]
 """Channels, and the number of 3 x 3 convolutions."""
 
 
 def paper_network(classes: int = 3, width: float = 1.0) -> AttentionUNet:
     """Three double and three triple blocks down, five double ones up. The VGG widths are assumed."""
-    channels = [max(round(width * full), 2) for full in (64, 128, 256, 512, 512, 512)]
+    channels = _scaled((64, 128, 256, 512, 512, 512), width)
     down = list(zip(channels, (2, 2, 2, 3, 3, 3), strict=True))
     return AttentionUNet(classes, down, up=[(count, 2) for count in channels[-2::-1]])
 
 
-def compact_network(classes: int = 3) -> AttentionUNet:
+def compact_network(classes: int = 3, width: float = 1.0) -> AttentionUNet:
     """Scores at half the input's size. It does no work at full size, where most of a U-Net's time goes."""
-    down = [(24, 1), (48, 2), (64, 2), (96, 2)]
-    return AttentionUNet(classes, down, up=[(48, 1), (32, 1), (16, 1)], stem=16)
+    down = zip(_scaled((24, 48, 64, 96), width), (1, 2, 2, 2), strict=True)
+    return AttentionUNet(
+        classes, list(down), up=[(count, 1) for count in _scaled((48, 32, 16), width)], stem=16
+    )
+
+
+def _scaled(channels: Sequence[int], width: float) -> list[int]:
+    return [max(round(width * full), 2) for full in channels]
 
 
 class AttentionUNet(nn.Module):
@@ -33,7 +41,7 @@ class AttentionUNet(nn.Module):
         channels = down[0][0] if stem else 3
         self.stem = nn.Sequential()
         if stem:
-            self.stem = nn.Sequential(Levels(), *_unit(3, stem, 4, 2), *_unit(stem, channels, 3, 2))
+            self.stem = nn.Sequential(Levels(), *unit(3, stem, 4, 2), *unit(stem, channels, 3, 2))
         self.down, self.gates, self.up = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for block in down:
             self.down.append(_block(channels, block))
@@ -81,11 +89,6 @@ class AttentionGate(nn.Module):
         return skip * (1 + self.scale * weight)
 
 
-def _unit(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=1, bias=False)
-    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
-
-
 def _block(inputs: int, block: Block) -> nn.Sequential:
     outputs, count = block
-    return nn.Sequential(*(layer for n in range(count) for layer in _unit(outputs if n else inputs, outputs)))
+    return nn.Sequential(*(layer for n in range(count) for layer in unit(outputs if n else inputs, outputs)))

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
 
 from harvest_models.data.scores import IGNORE
+from harvest_models.train.recipe import Frame
 from harvest_sim.imaging.noise import smooth_noise
 
 
-def random_crop(
-    image: np.ndarray, mask: np.ndarray, side: int, label_side: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """A square of the image, and its labels at `label_side`. The mask may be finer than the image."""
+def random_crop(frame: Frame, side: int, label_side: int, rng: np.random.Generator) -> Frame:
+    """A square of the image, with its labels at `label_side`."""
     # Half are quarter turns, which need no interpolation and so stay as sharp as a photo is.
     exact = rng.random() < 0.5
     angle = rng.integers(4) * np.pi / 2 if exact else rng.uniform(0, 2 * np.pi)
     shear = 0 if exact else np.tan(np.radians(rng.triangular(-30, 0, 30)))
     stretch = 1 if exact else np.exp(rng.normal(0, 0.06))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    linear = turn @ np.array([[stretch * rng.choice((-1, 1)), shear], [0, 1 / stretch]])
-    size = np.array(image.shape[1::-1])
+    linear = frame.zoom * turn @ np.array([[stretch * rng.choice((-1, 1)), shear], [0, 1 / stretch]])
+    size = np.array(frame.image.shape[1::-1])
     slack = np.maximum(size - np.abs(linear).sum(1) * side * (1 if exact else 0.85), 0)
     centre = np.round(size / 2 + rng.uniform(-0.5, 0.5, 2) * slack)
 
@@ -33,9 +34,30 @@ def random_crop(
         flags |= cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(source, np.c_[matrix, offset], (out, out), flags=flags, borderValue=outside)
 
-    return warp(image, side, cv2.INTER_LINEAR, cv2.mean(image)), warp(
-        mask, label_side, cv2.INTER_NEAREST, IGNORE
+    return Frame(
+        warp(frame.image, side, cv2.INTER_LINEAR, cv2.mean(frame.image[::4, ::4])),
+        warp(frame.mask, label_side, cv2.INTER_NEAREST, IGNORE),
+        frame.strength,
+        share=None if frame.share is None else warp(frame.share, side, cv2.INTER_NEAREST, np.nan),
     )
+
+
+def paste(crop: Frame, donor: Frame, labels: Sequence[int]) -> Frame:
+    """The crop with what the donor has of these classes laid over it."""
+    taken = np.isin(donor.mask, labels)
+    weight = cv2.resize(taken.astype(np.float32), crop.image.shape[1::-1])
+    weight = cv2.GaussianBlur(weight, (3, 3), 0.5)
+    image = cv2.blendLinear(donor.image, crop.image, weight, 1 - weight)
+    return replace(crop, image=image, mask=np.where(taken, donor.mask, crop.mask))
+
+
+def shadowed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Under a bluish shadow, from one hard edge to soft dapples."""
+    cells = int(2 ** rng.uniform(1, 3.5))
+    edge = smooth_noise(rng, image.shape, cells, cells) + 0.15 * smooth_noise(rng, image.shape, 20, 20)
+    shade = (0.5 + 2 ** rng.uniform(0, 3.5) * (edge + rng.normal(0.2, 0.5))).clip(0, 1)
+    left = rng.uniform(0.25, 0.7) * np.exp(rng.uniform(0, 0.2) * np.array([1, 0, -1]))
+    return cv2.blendLinear(cv2.transform(image, np.diag(left)), image, shade, 1 - shade)
 
 
 def other_camera(image: np.ndarray, strength: float, rng: np.random.Generator) -> np.ndarray:

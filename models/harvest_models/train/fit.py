@@ -1,108 +1,138 @@
-"""A time-boxed, resumable training loop for segmentation networks."""
+"""A time-boxed, resumable training loop. It knows no task: it is given batches and a loss."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from harvest_models.data.scores import IGNORE
+from harvest_models.train.muon import Muon
 
-Batch = tuple[np.ndarray, np.ndarray]
-"""The network's input, and class ids at the size of its output."""
+SAVE_EVERY_S = 30.0
+POINTS = 40
+WARM_UP_STEPS = 50
+ENCODER_RATE = 0.25
+"""Of the rate, for a part named `encoder`: it comes with features that a short training should keep."""
 
-RATE = 5e-3
-WEIGHT_DECAY = 0.03
-SAVE_EVERY_S = 60.0
+
+@dataclass
+class Course:
+    """How a training has gone, over all the commands that took part in it."""
+
+    steps: int = 0
+    spent_s: float = 0.0
+    waited_s: float = 0.0
+    """For batches."""
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    """`minutes`, `loss`, and each of the checks."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    batches: Callable[[int], Iterator[Sequence[Tensor]]]
+    """From a step on, so that a resumed training meets new images. The network takes each batch's first."""
+    loss: Callable[..., Tensor]
+    """Of the network's output, and the rest of the batch."""
+    check: Callable[[nn.Module], Mapping[str, float]]
+    """Only for the curves: nothing is chosen by it."""
+    rate: float
+    identity: Mapping[str, Any]
+    """What must be the same for a checkpoint to be resumed."""
 
 
 def fit(
     network: nn.Module,
-    batches: Callable[[int], Iterator[Batch]],
+    lesson: Lesson,
     minutes: float,
     checkpoint: Path,
-    class_weights: Sequence[float],
-) -> int:
-    """Trains until `minutes` are spent, counting those in `checkpoint`, and returns the number of steps.
-
-    `batches` is given the step to start from, so that a resumed run meets new images.
-    """
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
-    others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
-    optimisers = [Muon(kernels), torch.optim.AdamW(others, weight_decay=0.0)]
+    device: str = "cpu",
+    progress: Callable[[Course], None] = lambda course: None,
+) -> Course:
+    """Trains until `minutes` are spent, counting those in `checkpoint`."""
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimisers = _optimisers(network)
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
-    criterion = nn.CrossEntropyLoss(torch.tensor(class_weights, dtype=torch.float32), ignore_index=IGNORE)
-    step, spent_s = 0, 0.0
-    if checkpoint.exists():
-        step, spent_s = _restore(checkpoint, parts)
-    began, saved_s, losses = monotonic() - spent_s, spent_s, []
-    source = batches(step)
-    while spent_s < 60 * minutes:
-        images, labels = next(source)
-        rate = RATE * min((step + 1) / 50, 1, (1 - spent_s / (60 * minutes)) / 0.7)
-        scores = network(torch.from_numpy(images).contiguous(memory_format=torch.channels_last))
-        loss = criterion(scores, torch.from_numpy(labels).long())
-        network.zero_grad()
-        loss.backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-        losses.append(loss.item())
-        step, spent_s = step + 1, monotonic() - began
-        if spent_s >= min(saved_s + SAVE_EVERY_S, 60 * minutes):
-            draft = checkpoint.with_name(checkpoint.name + ".part")
-            torch.save({"step": step, "spent_s": spent_s, "parts": [p.state_dict() for p in parts]}, draft)
-            draft.replace(checkpoint)
-            print(
-                f"{spent_s / 60:.1f} of {minutes:g} min, step {step}, loss {np.mean(losses):.4f}",
-                file=sys.stderr,
-            )
-            saved_s, losses = spent_s, []
-    return step
-
-
-def _restore(checkpoint: Path, parts: list) -> tuple[int, float]:
+    course = _restore(checkpoint, parts, lesson.identity) if checkpoint.exists() else Course()
+    total_s = 60 * minutes
+    if course.spent_s >= total_s:
+        return course
+    source = lesson.batches(course.steps)
+    batch, losses = next(source), []
+    began, saved_s, drawn_s = monotonic() - course.spent_s, course.spent_s, course.spent_s
+    first_step = course.steps
     try:
-        saved = torch.load(checkpoint, weights_only=True)
-        for part, state in zip(parts, saved["parts"], strict=True):
-            part.load_state_dict(state)
-        return saved["step"], saved["spent_s"]
+        while course.spent_s < total_s:
+            images, *targets = (part.to(device) for part in batch)
+            scores = network.train()(images.contiguous(memory_format=torch.channels_last))
+            loss = lesson.loss(scores, *targets)
+            if not loss.isfinite():
+                raise FloatingPointError(f"the loss is not finite at step {course.steps}")
+            network.zero_grad()
+            loss.backward()
+            warm = (course.steps - first_step + 1) / WARM_UP_STEPS
+            rate = lesson.rate * min(warm, 1, (1 - course.spent_s / total_s) / 0.7)
+            for optimiser in optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = rate * group["share"]
+                optimiser.step()
+            losses.append(loss.item())
+            asked = monotonic()
+            batch = next(source)
+            now = monotonic()
+            course.steps, course.spent_s = course.steps + 1, now - began
+            course.waited_s += now - asked
+            if course.spent_s >= min(drawn_s + total_s / POINTS, total_s):
+                with torch.no_grad():
+                    point = {"minutes": course.spent_s / 60, "loss": np.mean(losses)}
+                    for name, value in {**point, **lesson.check(network.eval())}.items():
+                        course.curves.setdefault(name, []).append(float(value))
+                drawn_s, losses = course.spent_s, []
+            if course.spent_s >= min(saved_s + SAVE_EVERY_S, total_s):
+                _save(checkpoint, parts, lesson.identity, course)
+                saved_s = course.spent_s
+            progress(course)
+    except KeyboardInterrupt:
+        _save(checkpoint, parts, lesson.identity, course)
+        raise
+    return course
+
+
+def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    kernels: list[dict[str, Any]] = []
+    others: list[dict[str, Any]] = []
+    for encoder, share in ((False, 1.0), (True, ENCODER_RATE)):
+        own = [p for name, p in network.named_parameters() if name.startswith("encoder.") == encoder]
+        for groups, wanted in ((kernels, True), (others, False)):
+            chosen = [p for p in own if (p.ndim == 4 and min(p.shape[:2]) >= 16) == wanted]
+            groups.append({"params": chosen, "share": share})
+    return [Muon(kernels), torch.optim.AdamW(others, weight_decay=0.0, fused=True)]
+
+
+def _save(checkpoint: Path, parts: list, identity: Mapping[str, Any], course: Course) -> None:
+    draft = checkpoint.with_name(f".{checkpoint.name}.part")
+    states = [part.state_dict() for part in parts]
+    torch.save({"format": 1, "identity": dict(identity), "course": asdict(course), "parts": states}, draft)
+    draft.replace(checkpoint)
+
+
+def _restore(checkpoint: Path, parts: list, identity: Mapping[str, Any]) -> Course:
+    try:
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        course, states = Course(**saved["course"]), saved["parts"]
+        changed = [key for key, value in identity.items() if saved["identity"][key] != value]
     except Exception:  # torch raises half a dozen kinds, depending on what the file is
+        raise ValueError(f"{checkpoint} is not a checkpoint: move it, or name another model") from None
+    if changed:
         raise ValueError(
-            f"{checkpoint} is not a checkpoint of this network: move it, or name another"
-        ) from None
-
-
-class Muon(torch.optim.Optimizer):
-    """Momentum with orthogonalised updates (Jordan et al., 2024), which suits a short training budget.
-
-    torch's own takes no convolution kernels, and works in bfloat16, which most CPUs only emulate.
-    """
-
-    def __init__(self, kernels: list[nn.Parameter]) -> None:
-        super().__init__([{"params": kernels}], {"lr": RATE})
-
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for kernel in group["params"]:
-            momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
-            momentum.lerp_(kernel.grad, 0.05)
-            update = _orthogonal(kernel.grad.lerp(momentum, 0.95).flatten(1))
-            kernel.mul_(1 - group["lr"] * WEIGHT_DECAY)
-            # Scaled to the size of an Adam update, so that one rate serves both.
-            kernel.sub_(update.view(kernel.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
-
-
-def _orthogonal(matrix: Tensor) -> Tensor:
-    matrix = matrix / (matrix.norm() + 1e-12)
-    for _ in range(5):  # Newton-Schulz
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
-    return matrix
+            f"{checkpoint} is from a training with other {' and '.join(changed)}: "
+            "name another model, or delete the checkpoint to start again"
+        )
+    for part, state in zip(parts, states, strict=True):
+        part.load_state_dict(state)
+    return course

@@ -6,7 +6,6 @@ network shape and texture: those are what carry over to another camera and anoth
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -15,7 +14,7 @@ import cv2
 import numpy as np
 
 from harvest_models.runtime.segmenter import shrink
-from harvest_models.train.augment import other_camera, random_crop
+from harvest_models.train.recipe import FIRST_SEED, Frame, Rng
 from harvest_sim.imaging.exposure import Exposure, Mix
 from harvest_sim.imaging.grain.camera import photograph
 from harvest_sim.imaging.grain.kinds import Kind
@@ -26,32 +25,14 @@ from harvest_sim.imaging.grain.shading import shade
 from harvest_sim.imaging.grain.shapes import TEXELS, Shapes, cross_section, fibres, make_shapes
 from harvest_sim.imaging.noise import smooth_noise
 
-FIRST_SEED = 1_000_000
-"""Training and calibration take their seeds from here up, and their beds from the training bank."""
+SIZE = (320, 256)
+"""Small frames put more particles in a crop."""
 VARIED_SHARE = 0.75
-POOL = 400  # frames that crops are taken from
 FRAMES_A_SET_OF_SHAPES = 100
 
-Rng = np.random.Generator
 
-
-def crops(size: tuple[int, int], side: int, batch: int, step: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Endless batches of BGR crops and half-size labels, from frames shrunk to about `size`."""
-    rng = np.random.default_rng([FIRST_SEED, step])
-    source = _frames(size, rng)
-    pool = deque((next(source) for _ in range(2 * batch)), POOL)
-    while True:
-        pool.append(next(source))
-        images, labels = [], []
-        for index in rng.integers(len(pool), size=batch):
-            image, mask, varied = pool[index]
-            image, mask = random_crop(image, mask, side, side // 2, rng)
-            images.append(other_camera(image, 1.0 if varied else 0.15, rng))
-            labels.append(mask)
-        yield np.array(images), np.array(labels)
-
-
-def _frames(size: tuple[int, int], rng: Rng) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+def frames(rng: Rng) -> Iterator[Frame]:
+    """Endless frames of about `SIZE`, from the training bank's beds."""
     for number in count():
         if number % FRAMES_A_SET_OF_SHAPES == 0:
             seed = FIRST_SEED + int(rng.integers(1 << 40))
@@ -70,8 +51,8 @@ def _frames(size: tuple[int, int], rng: Rng) -> Iterator[tuple[np.ndarray, np.nd
             image, scale = shade(view, shapes, Look.variety(rng)), 1.0
         if not varied or rng.random() < 0.25:
             image = photograph(image, exposure, rng)
-        image = shrink(image, (round(size[0] * scale), round(size[1] * scale)))
-        yield image, view.mask()[1::3, 1::3].copy(), varied
+        image = shrink(image, (round(SIZE[0] * scale), round(SIZE[1] * scale)))
+        yield Frame(image, view.mask()[1::3, 1::3].copy(), 1.0 if varied else 0.15)
 
 
 def _exposure(seed: int, rng: Rng) -> Exposure:

@@ -36,7 +36,9 @@ scenario_option = click.option(
     help="Gives the machine's ranges, the starting settings, the controller and the limit on impurity.",
 )
 controller_option = click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
-model_option = click.option("--model", metavar="FILE.onnx", help="In place of the shipped network.")
+model_option = click.option(
+    "--model", metavar="FILE.onnx", help="In place of the shipped network. For residue, also: threshold."
+)
 provider_option = click.option(
     "--provider",
     type=click.Choice(["cpu", "cuda", "tensorrt"]),

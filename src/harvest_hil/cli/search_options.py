@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from harvest_hil.cli.options import cluster_option, jobs_option, out_option
+from harvest_hil.cli.options import cluster_option, controller_option, jobs_option, model_option, out_option
 
 
 def search_options(usual: int, most: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -35,10 +35,10 @@ def search_options(usual: int, most: int) -> Callable[[Callable[..., Any]], Call
             "--camera",
             type=click.Choice(["surrogate", "pixels", "perfect"]),
             default="surrogate",
-            help="The network's statistics (the default), rendered frames through it, or the truth.",
+            help="The network's errors, sampled (the default), every frame through it, or the truth.",
         ),
-        click.option("--controller", help="A built-in name, my.py:Class or package.module:Class."),
-        click.option("--model", metavar="FILE.onnx", help="In place of the shipped network."),
+        controller_option,
+        model_option,
         click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),
         jobs_option,
         cluster_option,

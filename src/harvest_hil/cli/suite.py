@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -22,7 +22,9 @@ from harvest_hil.harness.benches.choose import choose_bench
 from harvest_hil.harness.executor import Executor, open_executor
 from harvest_hil.harness.jobs import Done, Job, Variant, load_scenarios, make_jobs
 from harvest_hil.harness.journal import Journal
-from harvest_hil.harness.report.html import Analysis, number
+from harvest_hil.harness.maps import map_files, save_map
+from harvest_hil.harness.mixed import Analyst, kind_by_kind, without_unfit_kinds
+from harvest_hil.harness.report.html import number, summary_tables
 from harvest_hil.harness.results import Group, Result, exit_code
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.suite import SUMMARIES, run_jobs, write_summaries
@@ -32,8 +34,6 @@ if TYPE_CHECKING:
     from harvest_hil.harness.benches.peers import Peer
 
 COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
-
-Analyst = Callable[[Sequence[Job], Sequence[Result], Path], Analysis | None]
 
 
 def run_suite(
@@ -56,7 +56,17 @@ def run_suite(
 ) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = choose_bench(bench, peer)
+
+    def check_options(scenario: Scenario) -> None:
+        if not chosen.lockstep:
+            scenario.check_wall_clock()
+        if variants:
+            scenario.with_values(variants[0].changes)
+        if model:
+            scenario.with_values({"model": model}).plan().perceiver()
+
     loaded = load_scenarios(paths, scenario_changes(controller, model, sets))
+    loaded = without_unfit_kinds(loaded, check_options)
     scenarios = [each for each in loaded if isinstance(each, Scenario)]
     unloaded = [
         Result(str(each[0]), None, "", bench, camera, "error", error=describe(each[1]), cause="input")
@@ -74,12 +84,13 @@ def run_suite(
     if baseline:
         from harvest_hil.harness.report.baseline import BaselineAnalyst  # Deferred: it loads SciPy.
 
-        analysts = [*analysts, BaselineAnalyst(baseline, work, out)]
+        analysts = [*analysts, kind_by_kind(BaselineAnalyst(baseline, work, out))]
     with open_executor(jobs, cluster, chosen) as executor:
         folder = OutputFolder(out or new_folder())
-        folder.check(SUMMARIES)
+        folder.check([*SUMMARIES, *map_files(work)])
         with Journal(executor, folder) as journal:
             done = run_with_progress(work, folder, journal)
+            done = [save_map(job, each, folder) for job, each in zip(work, done, strict=True)]
             results = [each.result for each in done]
             analyses = [found for each in analysts if work and (found := each(work, results, folder.root))]
             groups = write_summaries(folder, work, done, unloaded, min_pass, analyses)
@@ -108,7 +119,8 @@ def close_journal(journal: Journal, folder: OutputFolder, whole: bool) -> None:
 def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Executor) -> list[Done]:
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}")
-    several = len({job.scenario.controller_label for job in jobs}) > 1
+    names = {job.scenario.name for job in jobs}
+    several = len({(job.scenario.name, job.scenario.controller_label) for job in jobs}) > len(names)
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(f"0/{len(jobs)} runs", total=sum(job.scenario.duration_s for job in jobs))
         reached_s: dict[int, float] = {}
@@ -137,18 +149,20 @@ def fit_surrogates(scenarios: Sequence[Scenario]) -> None:
 
 
 def _summarise(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> None:
-    headline = {key: text for scenario in scenarios for key, text in scenario.HEADLINE.items()}
-    table = Table("Verdict", "Scenario", "Controller", box=None, padding=(0, 1, 0, 0))
-    for heading in ("Passed", *headline.values()):
-        table.add_column(heading, justify="right")
-    for group in groups:
-        first = group.runs[0]
-        cells = (first.scenario, first.controller, f"{group.passed}/{len(group.runs)}")
-        means = (number(group.mean(metric)) for metric in headline)
-        table.add_row(_verdict(group.verdict), *map(Text, cells), *means)
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 160
-    console.print(table)
+    for place, kind in enumerate(summary_tables(groups, scenarios)):
+        table = Table("Verdict", "Scenario", kind.under_test.capitalize(), box=None, padding=(0, 1, 0, 0))
+        for heading in ("Passed", *kind.headline.values()):
+            table.add_column(heading, justify="right")
+        for group in kind.rows.values():
+            first = group.runs[0]
+            cells = (first.scenario, first.controller, f"{group.passed}/{len(group.runs)}")
+            means = (number(group.mean(metric)) for metric in kind.headline)
+            table.add_row(_verdict(group.verdict), *map(Text, cells), *means)
+        if place:
+            console.print()
+        console.print(table)
 
 
 def _verdict(verdict: str) -> Text:

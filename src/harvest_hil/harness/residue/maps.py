@@ -72,7 +72,7 @@ def _draw(scorer: SurveyScorer, true_pct: np.ndarray, measured_pct: np.ndarray) 
         ("Measured less true, points", measured_pct - true_pct, "RdBu_r", -ERROR_PCT, ERROR_PCT),
         ("Photos of each place, and the flight", photos, "Greens", 0, max(1.5 * photos.max(), 1)),
     )
-    with matplotlib.rc_context({**STYLE, "axes.grid": False}):  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         height = 2 * (0.6 + 4.2 * min(max(north_m / east_m, 0.3), 0.9)) + 0.4
         figure = Figure(figsize=(11, height), dpi=100)
         figure.subplots_adjust(0.04, 0.7 / height, 0.95, 1 - 0.3 / height, 0.2, 0.2)
@@ -83,6 +83,7 @@ def _draw(scorer: SurveyScorer, true_pct: np.ndarray, measured_pct: np.ndarray) 
             )
             figure.colorbar(shown, ax=axes, fraction=0.04, pad=0.02)
             axes.set_title(title)
+            axes.grid(False)
             if values is photos:
                 _draw_flight(axes, scorer)
             elif scorer.ground.shaded.any() and min(values.shape) > 1:

@@ -148,7 +148,7 @@ class ResidueScenario(Scenario):
         return filled
 
     def applies(self, key: str) -> bool:
-        return super().applies(key) and not (self.field.straw_from and key == "field.straw_pct")
+        return super().applies(key) and key not in [f"field.{each}" for each in self.field.idle_keys]
 
     def plan(self) -> ResiduePlan:
         route, (east_m, north_m) = self.route, self.field.size_m
@@ -166,7 +166,7 @@ class ResidueScenario(Scenario):
         return ResiduePlan.model_construct(
             devices=Devices(sensors=sensors, camera="camera"),
             grid=self.grid,
-            border_m=2 * self.flight.position_error_m,
+            border_m=self.flight.position_error_m,
             tiers_pct=self.map.tiers_pct,
             size_px=self.camera.size_px,
             focal_px=self.camera.focal_px,

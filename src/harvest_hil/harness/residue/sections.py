@@ -93,6 +93,12 @@ class FieldSection(Section):
         red, green, blue = (min(255.0, gain * channel) for channel in rgb)
         return red, green, blue
 
+    @property
+    def idle_keys(self) -> tuple[str, ...]:
+        if self.straw_from:
+            return ("straw_pct", "pattern", "swath_m", "row_deg", "crop")
+        return ("straw_left_pct", "straw_spread_pct")
+
     @field_validator("soil")
     @classmethod
     def _check_soil(cls, soil: Any) -> Any:
@@ -117,15 +123,13 @@ class FieldSection(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> FieldSection:
-        harvest, given = self.straw_from, self.model_fields_set
+        harvest = self.straw_from
         if harvest and (harvest.feed or harvest.batch):
             raise Misplaced("needs a harvest with a crop; a bench drops no straw on a field", "straw_from")
-        for key in ("straw_pct", "pattern", "swath_m", "row_deg", "crop"):
-            if harvest and key in given:
-                raise Misplaced("has no effect beside straw_from; leave one out", key)
-        for key in ("straw_left_pct", "straw_spread_pct"):
-            if not harvest and key in given:
-                raise Misplaced("needs straw_from", key)
+        for key in self.idle_keys:
+            if key in self.model_fields_set:
+                why = "has no effect beside straw_from; leave one out" if harvest else "needs straw_from"
+                raise Misplaced(why, key)
         return self
 
 

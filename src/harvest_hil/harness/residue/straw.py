@@ -12,9 +12,10 @@ from harvest_hil.harness.harvest.scenario import HarvestScenario
 from harvest_hil.harness.runner import Run
 from harvest_hil.harness.scenario import MAX_DURATION_S
 
-CELL_M = 0.25
-MAX_CELLS = 1000
-"""To a side. A larger field gets coarser cells."""
+CELL_M = (0.25, 1.0)
+"""Across the passes, and along them."""
+MAX_CELLS = (1000, 100)
+"""The same ways. A larger field gets coarser cells."""
 MOVING_KMH = 0.1
 
 
@@ -23,7 +24,7 @@ def straw_map(harvest: HarvestScenario, size_m: tuple[float, float], spread_pct:
     header_m, (east_m, north_m) = harvest.nominal_machine.header_m, size_m
     passes = math.ceil(east_m / header_m)
     distance_m, kg_m = _dropped(_Keyed(harvest), passes * north_m)
-    columns, rows = (min(MAX_CELLS, math.ceil(side_m / CELL_M)) for side_m in size_m)
+    columns, rows = np.minimum(np.ceil(np.divide(size_m, CELL_M)), MAX_CELLS).astype(int)
     along_m = (np.arange(rows) + 0.5) * north_m / rows
     edges_m = np.linspace(0, east_m, columns + 1)
     swath_m, kg_m2 = header_m * spread_pct / 100, np.zeros((rows, columns))

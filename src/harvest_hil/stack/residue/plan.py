@@ -65,9 +65,6 @@ class ResiduePlan(Section):
 
     def reader(self, provider: str = "cpu") -> Reader:
         try:
-            reader = open_reader(self.model, provider, 1, RESIDUE)
+            return open_reader(self.model, provider, 1, RESIDUE)
         except ValueError as error:
             raise InputError(str(error)) from error
-        if "straw" not in reader.known:
-            raise InputError(f"{self.model}: the model needs the class straw")
-        return reader

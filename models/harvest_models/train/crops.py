@@ -1,0 +1,115 @@
+"""Batches of augmented crops, from rendered frames and real photos."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from harvest_models.data.dataset import Item
+from harvest_models.runtime.spec import Spec
+from harvest_models.train.augment import other_camera, paste, random_crop, shadowed
+from harvest_models.train.losses import MASK_ONLY, THIN_CELL_PX
+from harvest_models.train.recipe import FIRST_SEED, Architecture, Frame, Recipe, Rng
+
+POOL = 400
+"""Frames of each source that crops are cut from. Memory does not grow with the data set."""
+PIECES_A_VISIT = 8
+CROPS_A_NEW_FRAME = 12
+ZOOM_OCTAVES = 0.3
+PASTED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Crops(torch.utils.data.IterableDataset):
+    recipe: Recipe
+    architecture: Architecture
+    spec: Spec
+    photos: Sequence[Item]
+    rendered_share: float
+    seed: int = 0
+    step: int = 0
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        worker = torch.utils.data.get_worker_info()
+        if worker:
+            cv2.setNumThreads(1)
+        rng = np.random.default_rng([FIRST_SEED, self.step, self.seed, worker.id if worker else 0])
+        batch = self.architecture.batch
+        rendered = _Pool(self.recipe.rendered(rng), 2 * batch if self.rendered_share else 0, rng)
+        real = _Pool(self._pieces(rng), POOL, rng)
+        while True:
+            from_rendered = rng.random(batch) < self.rendered_share
+            yield self.stack(
+                [
+                    self._cut(rendered.draw(), rng) if each else self._real(real, rendered, rng)
+                    for each in from_rendered
+                ]
+            )
+
+    def stack(self, crops: Sequence[Frame]) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's input, the labels, and the thin class's shares, as `MaskLoss` takes them."""
+        cells = self.recipe.crop_px // THIN_CELL_PX
+        shares = [
+            np.full((cells, cells), MASK_ONLY, np.float32)
+            if crop.share is None
+            else crop.share.reshape(cells, THIN_CELL_PX, cells, THIN_CELL_PX).mean((1, 3))
+            for crop in crops
+        ]
+        images = self.spec.tensor(np.array([crop.image for crop in crops]))
+        return (
+            torch.from_numpy(images),
+            torch.from_numpy(np.array([crop.mask for crop in crops])),
+            torch.from_numpy(np.array(shares)),
+        )
+
+    def plain(self, frame: Frame, rng: Rng) -> Frame:
+        side = self.recipe.crop_px
+        return random_crop(frame, side, side // self.architecture.stride, rng)
+
+    def _cut(self, frame: Frame, rng: Rng) -> Frame:
+        crop = self.plain(frame, rng)
+        return replace(crop, image=other_camera(crop.image, frame.strength, rng))
+
+    def _real(self, real: _Pool, rendered: _Pool, rng: Rng) -> Frame:
+        def zoomed() -> Frame:
+            frame = real.draw()
+            return self.plain(replace(frame, zoom=frame.zoom * 2 ** rng.normal(0, ZOOM_OCTAVES)), rng)
+
+        crop = zoomed()
+        for source, names in self.recipe.pasted.items():
+            if rng.random() < PASTED_SHARE and (source == "real" or self.rendered_share):
+                donor = zoomed() if source == "real" else self.plain(rendered.draw(), rng)
+                crop = paste(crop, donor, [self.spec.classes.index(name) for name in names])
+        image = shadowed(crop.image, rng) if rng.random() < self.recipe.shadows else crop.image
+        return replace(crop, image=other_camera(image, crop.strength, rng))
+
+    def _pieces(self, rng: Rng) -> Iterator[Frame]:
+        """Ends after one pass if the pool holds all that there is."""
+        for _ in count():
+            total, whole = 0, True
+            for index in rng.permutation(len(self.photos)):
+                pieces = self.recipe.pieces(self.photos[index].image(), self.photos[index].mask())
+                total, whole = total + len(pieces), whole and len(pieces) <= PIECES_A_VISIT
+                for chosen in rng.permutation(len(pieces))[:PIECES_A_VISIT]:
+                    yield pieces[chosen]
+            if whole and total <= POOL:
+                return
+
+
+class _Pool:
+    def __init__(self, source: Iterator[Frame], first: int, rng: Rng) -> None:
+        self._source, self._rng, self._draws = source, rng, 0
+        self._frames = deque(islice(source, first), POOL)
+
+    def draw(self) -> Frame:
+        self._draws += 1
+        if self._draws % CROPS_A_NEW_FRAME == 0:
+            self._frames.extend(islice(self._source, 1))
+        return self._frames[int(self._rng.integers(len(self._frames)))]
