@@ -1,8 +1,13 @@
+import os
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
 from harvest_hil.cli.main import main
+
+# torch's threads spin while they wait for each other, which all but stops it when every core has a test.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=2000, deadline=None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +17,7 @@ from torch import Tensor, nn
 from harvest_models.train.muon import Muon
 
 SAVE_EVERY_S = 30.0
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 POINTS = 40
 WARM_UP_STEPS = 50
 ENCODER_RATE = 0.25
@@ -44,6 +47,8 @@ class Lesson:
     rate: float
     identity: Mapping[str, Any]
     """What must be the same for a checkpoint to be resumed."""
+    dense: bool = True
+    """Depthwise convolutions are slower in bfloat16 on a CPU. Dense ones take a third less time."""
 
 
 def fit(
@@ -62,6 +67,8 @@ def fit(
     total_s = 60 * minutes
     if course.spent_s >= total_s:
         return course
+    _keep_freed_memory()
+    short = _has_bfloat16(device)
     source = lesson.batches(course.steps)
     batch, losses = next(source), []
     began, saved_s, drawn_s = monotonic() - course.spent_s, course.spent_s, course.spent_s
@@ -69,8 +76,9 @@ def fit(
     try:
         while course.spent_s < total_s:
             images, *targets = (part.to(device) for part in batch)
-            scores = network.train()(images.contiguous(memory_format=torch.channels_last))
-            loss = lesson.loss(scores, *targets)
+            with torch.autocast(device, torch.bfloat16, short and (lesson.dense or device == "cuda")):
+                scores = network.train()(images.contiguous(memory_format=torch.channels_last))
+            loss = lesson.loss(scores.float(), *targets)
             if not loss.isfinite():
                 raise FloatingPointError(f"the loss is not finite at step {course.steps}")
             network.zero_grad()
@@ -80,7 +88,8 @@ def fit(
             for optimiser in optimisers:
                 for group in optimiser.param_groups:
                     group["lr"] = rate * group["share"]
-                optimiser.step()
+                with torch.autocast(device, torch.bfloat16, short):
+                    optimiser.step()
             losses.append(loss.item())
             asked = monotonic()
             batch = next(source)
@@ -101,6 +110,22 @@ def fit(
         _save(checkpoint, parts, lesson.identity, course)
         raise
     return course
+
+
+def _has_bfloat16(device: str) -> bool:
+    """In hardware: where it is emulated, it is slower than float32."""
+    return (
+        torch.cuda.get_device_capability()[0] >= 8
+        if device == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large tensors back to the kernel, and faulting them in again costs up to 40 % of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, 1 << 30)
 
 
 def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:

@@ -11,7 +11,7 @@ WEIGHT_DECAY = 0.03
 
 
 class Muon(torch.optim.Optimizer):
-    """torch's own takes no convolution kernels, and works in bfloat16, which most CPUs only emulate."""
+    """torch's own takes no convolution kernels, and always works in bfloat16, which most CPUs emulate."""
 
     def __init__(self, groups: list[dict[str, Any]]) -> None:
         super().__init__(groups, {"lr": 0.0})

@@ -41,6 +41,8 @@ class Architecture:
     stride: int = 1
     """The input's pixels to one of the output's."""
     batch: int = 12
+    dense: bool = True
+    """As `Lesson.dense`."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def _pieces(image: np.ndarray, mask: np.ndarray) -> list[Frame]:
 RECIPE = Recipe(
     tasks.RESIDUE,
     {
-        "compact": Architecture(StrawNet, COMPACT),
+        "compact": Architecture(StrawNet, COMPACT, dense=False),
         "iu-net": Architecture(IUNet, PAPER, batch=4),
         "iu-net-block-only": Architecture(partial(IUNet, attention=False), PAPER, batch=4),
         "iu-net-attention-only": Architecture(partial(IUNet, block=False), PAPER, batch=4),

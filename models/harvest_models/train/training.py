@@ -79,6 +79,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
         lambda trained: _check(trained, plan, checks[0].to(device), checks[1].numpy()),
         FURTHER_RATE if isinstance(plan.start, Path) else FIRST_RATE,
         _identity(plan),
+        plan.architecture.dense,
     )
     course = fit(network, lesson, job.minutes, job.beside(".checkpoint"), device, progress)
     spec = plan.spec

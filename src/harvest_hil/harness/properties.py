@@ -71,7 +71,7 @@ class Property(Requirement):
         self, t_s: np.ndarray, values: np.ndarray, faults: Sequence[Fault], end_s: float, source: Source
     ) -> Finding:
         """One signal says nothing about a property: `examine` judges it, once the run is over."""
-        return self.unexercised("it needs a whole run, with the controller given as a name or a top-level class")
+        return self.unexercised("it needs a whole run, with the controller as a name or a top-level class")
 
     def unexercised(self, why: str) -> Finding:
         return Finding(self.text, "not_exercised", None, self.signal, "simulated", note=why)
