@@ -20,7 +20,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt $(wildcard scenarios/*/*) | $(BIN)/python
-	$(PIP) --editable .
+	$(PIP) --editable ".[search]"
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -1,49 +1,36 @@
 """Times rendering and perception beside their peers, on one core: python benchmarks/vision_speed.py
 
 Needs the train and physics extras. The first run installs torchvision into benchmarks/.venv-peers.
-The peers' weights are random, which does not change their time.
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-import onnx
 import pybullet
 import torch
+from peers import export_peer, median_ms
 from scipy.spatial.transform import Rotation
 
 from harvest_hil.stack.perception.frame_check import Appearance
 from harvest_hil.stack.perception.grain import GrainPerceiver
 from harvest_hil.stack.perception.measurement import impurity_pct
 from harvest_models.runtime.segmenter import Segmenter, shrink
+from harvest_models.runtime.spec import Spec
+from harvest_models.runtime.tasks import IMPURITY
 from harvest_models.train.attention_unet import paper_network
 from harvest_models.train.export import export
-from harvest_models.train.impurity import PAPER_SPEC
+from harvest_models.train.impurity import KEYS
 from harvest_sim.imaging.exposure import Exposure, Mix
 from harvest_sim.imaging.grain import render, visible_px
 from harvest_sim.imaging.grain.raster import HEIGHT, WIDTH
 from harvest_sim.imaging.grain.sample import VIEW_MM
 
-HERE = Path(__file__).parent
-PEERS = HERE / ".venv-peers"
-PEER_PACKAGES = ["torch==2.14.1", "torchvision==0.29.1", "onnx"]
+PAPER_SPEC = Spec(IMPURITY.classes, **KEYS)
 PAPER_SIZE = (512, 512)
-
-
-def median_ms(work, inputs):
-    work(inputs[0])
-    times = []
-    for each in inputs:
-        began = time.perf_counter()
-        work(each)
-        times.append(time.perf_counter() - began)
-    return 1000 * float(np.median(times))
 
 
 def row(what, ms, ours_ms=None, target=""):
@@ -62,19 +49,6 @@ def rate_in_torch(network, size):
         return impurity_pct(*(np.bincount(labels.ravel(), minlength=3)[1:] + 1), PAPER_SPEC.pixel_weight)
 
     return rate
-
-
-def lraspp(size, path):
-    python = PEERS / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
-    if subprocess.run([python, "-c", "import torchvision, onnx"], capture_output=True).returncode:
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
-    subprocess.run([python, "-W", "ignore", HERE / "vision_peer.py", path, *map(str, size)], check=True)
-    model = onnx.load(path)
-    onnx.helper.set_model_props(model, PAPER_SPEC.to_metadata())
-    onnx.save(model, path)
-    return Segmenter(path)
 
 
 def bullet_ms(sample):
@@ -112,11 +86,11 @@ def main():
     ours_ms = median_ms(rate_by(ours), images)
     row(f"Photo to rate: shipped model {at(*size)}", ours_ms)
     with tempfile.TemporaryDirectory() as scratch:
-        peer = lraspp(size, Path(scratch, "lraspp.onnx"))
+        peer = Segmenter(export_peer("lraspp", IMPURITY.classes, size, scratch))
         row(f"  LR-ASPP {at(*size)}, onnxruntime", median_ms(rate_by(peer), images), ours_ms, "2x")
         paper = paper_network().eval()
         for each in (size, PAPER_SIZE):
-            export(paper, each, PAPER_SPEC, Path(scratch, "paper.onnx"))
+            export(paper, replace(PAPER_SPEC, size=each), Path(scratch, "paper.onnx"))
             in_onnx = median_ms(rate_by(Segmenter(Path(scratch, "paper.onnx"))), images[:3])
             row(f"  paper's network {at(*each)}, onnxruntime", in_onnx, ours_ms, "100x")
         in_torch = median_ms(rate_in_torch(paper, PAPER_SIZE), images[:3])

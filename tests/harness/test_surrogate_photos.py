@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,5 +112,7 @@ def test_a_run_takes_the_key_and_refuses_it_for_another_model(scored, cli, write
     words = ["run", write("s.yaml", "duration_s: 30"), "--camera", "surrogate", "--jobs", "0", "--out", "out"]
     words += ["--set", f"camera_errors={scored[1]}"]
     assert cli(*words, "--model", scored[0]).exit_code == 0
+    for name in ("results.json", "report.html"):
+        assert "12 held-out photos in score.json" in Path("out", name).read_text("utf-8")
     refused = cli(*words)
     assert (refused.exit_code, "another model" in refused.stderr) == (2, True)

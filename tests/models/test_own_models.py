@@ -116,7 +116,7 @@ def test_tiles_give_what_the_whole_photo_would(tmp_path, shape, sides, threads):
 def test_shares_count_straw_that_is_too_thin_for_the_mask(tmp_path):
     keys = "classes: [soil, straw]\nthin_class: straw\nmean: 0\nstd: 1"
     photo = np.zeros((100, 200, 3), np.uint8)
-    photo[:, :100], photo[:, 100:] = (51, 0, 255), (51, 255, 0)
+    photo[:, :100], photo[:, 100:] = (51, 0, 255), (204, 255, 0)
     found = Segmenter(model(tmp_path, keys), task=RESIDUE).read(photo)
     assert np.mean(found.mask == 2) == 0.5
-    assert found.shares(2, 1)[0, :, :3] == pytest.approx(np.array([[0.8, 0, 0.2], [0, 0, 1]]), abs=1e-5)
+    assert found.shares(2, 1)[0, :, :3] == pytest.approx(np.array([[0.8, 0, 0.2], [0.2, 0, 0.8]]), abs=1e-5)

@@ -16,7 +16,7 @@ from harvest_models.train.attention_unet import compact_network, paper_network  
 from harvest_models.train.augment import paste, random_crop  # noqa: E402
 from harvest_models.train.export import export, load_weights  # noqa: E402
 from harvest_models.train.iu_net import IUNet  # noqa: E402
-from harvest_models.train.losses import MASK_ONLY, MaskLoss  # noqa: E402
+from harvest_models.train.losses import MaskLoss  # noqa: E402
 from harvest_models.train.recipe import Frame  # noqa: E402
 
 ARCHITECTURES = [
@@ -134,15 +134,18 @@ def test_an_unlabelled_kernel_is_not_taught_as_background(label, free):
     assert [answer for answer in range(3) if costs[answer] < 0.01] == free
 
 
-@pytest.mark.parametrize(("share", "best"), [(0.25, 0.25), (MASK_ONLY, 0), (np.nan, None)])
-def test_the_thin_plane_learns_what_the_mask_misses(share, best):
-    loss, labels = MaskLoss((1, 1), (), thin=1), torch.zeros((1, 16, 16), dtype=torch.uint8)
+@pytest.mark.parametrize(("share", "best"), [(0.25, 0.25), (0.0, 0), (np.nan, None)])
+def test_the_thin_plane_learns_the_true_share_where_it_is_known(share, best):
+    loss, labels = MaskLoss((1, 1), (), thin=1), torch.zeros((1, 4, 4), dtype=torch.uint8)
 
     def cost(thin):
-        output = torch.tensor([20.0, 0, thin]).view(1, 3, 1, 1).expand(1, 3, 16, 16)
+        output = torch.tensor([20.0, 0, thin]).view(1, 3, 1, 1).expand(1, 3, 4, 4)
         return float(loss(output, labels, torch.tensor([[[share]]])))
 
-    assert [thin for thin in (0, 0.25) if cost(thin) < 1e-6] == ([0, 0.25] if best is None else [best])
+    costs = {thin: cost(thin) for thin in (0, 0.25, 0.5)}
+    assert [thin for thin in costs if costs[thin] == min(costs.values())] == (
+        [*costs] if best is None else [best]
+    )
 
 
 @pytest.mark.parametrize("zoom", [1, 1.5])

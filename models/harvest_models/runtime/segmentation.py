@@ -20,7 +20,7 @@ class Segmentation:
     enlarge: Callable[[], np.ndarray] | None = None
     """Makes the mask, where that is another size. It costs more than counting does."""
     thin: tuple[int, np.ndarray] | None = None
-    """A class, and its true share of each pixel less the share that `labels` gives it."""
+    """A class, and its true share of each pixel, which counts what is too thin for `labels`."""
 
     @cached_property
     def mask(self) -> np.ndarray:
@@ -35,7 +35,7 @@ class Segmentation:
         if self.thin:
             # What is too thin for the mask lies on the first class, the ground.
             label, plane = self.thin
-            moved = _cell_means(plane, columns, rows).clip(-shares[..., label], shares[..., 0])
+            moved = np.minimum(_cell_means(plane, columns, rows) - shares[..., label], shares[..., 0])
             shares[..., label] += moved
             shares[..., 0] -= moved
         return shares

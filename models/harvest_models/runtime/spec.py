@@ -45,7 +45,7 @@ class Spec:
     pixel_weight: float = PAPER_PIXEL_WEIGHT
     """Mass of an impurity pixel over that of a grain pixel, for this model's masks."""
     thin_class: str | None = None
-    """A last plane gives this class's true share of each pixel, less the share that the mask gives it."""
+    """A last plane gives this class's true share of each pixel, which counts what is too thin for a mask."""
     network: Mapping[str, Any] | None = None
     """The `arch` and `width` from which training builds the network again."""
     trained_on: tuple[str, ...] = ()

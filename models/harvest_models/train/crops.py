@@ -13,9 +13,10 @@ import torch
 from torch import Tensor
 
 from harvest_models.data.dataset import Item
+from harvest_models.data.scores import IGNORE
 from harvest_models.runtime.spec import Spec
 from harvest_models.train.augment import other_camera, paste, random_crop, shadowed
-from harvest_models.train.losses import MASK_ONLY, THIN_CELL_PX
+from harvest_models.train.losses import THIN_CELL_PX
 from harvest_models.train.recipe import FIRST_SEED, Architecture, Frame, Recipe, Rng
 
 POOL = 400
@@ -55,19 +56,21 @@ class Crops(torch.utils.data.IterableDataset):
 
     def stack(self, crops: Sequence[Frame]) -> tuple[Tensor, Tensor, Tensor]:
         """The network's input, the labels, and the thin class's shares, as `MaskLoss` takes them."""
-        cells = self.recipe.crop_px // THIN_CELL_PX
-        shares = [
-            np.full((cells, cells), MASK_ONLY, np.float32)
-            if crop.share is None
-            else crop.share.reshape(cells, THIN_CELL_PX, cells, THIN_CELL_PX).mean((1, 3))
-            for crop in crops
-        ]
+        shares = [self._shares(crop) for crop in crops] if self.spec.thin_class else []
         images = self.spec.tensor(np.array([crop.image for crop in crops]))
         return (
             torch.from_numpy(images),
             torch.from_numpy(np.array([crop.mask for crop in crops])),
             torch.from_numpy(np.array(shares)),
         )
+
+    def _shares(self, crop: Frame) -> np.ndarray:
+        """Of a real photo, only its mask is known."""
+        share = crop.share
+        if share is None:
+            share = (crop.mask == self.spec.classes.index(self.spec.thin_class)).astype(np.float32)
+            share[crop.mask == IGNORE] = np.nan
+        return cv2.resize(share, None, fx=1 / THIN_CELL_PX, fy=1 / THIN_CELL_PX, interpolation=cv2.INTER_AREA)
 
     def plain(self, frame: Frame, rng: Rng) -> Frame:
         side = self.recipe.crop_px

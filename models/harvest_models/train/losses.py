@@ -11,9 +11,8 @@ from torch.nn import functional
 from harvest_models.data.dataset import UNLABELLED
 from harvest_models.data.scores import IGNORE
 
-THIN_CELL_PX = 16
-THIN_WEIGHT = 1.0
-MASK_ONLY = -1.0
+THIN_CELL_PX = 4
+CELL_WEIGHT, CROP_WEIGHT = 0.5, 1.0
 
 
 class MaskLoss:
@@ -24,7 +23,7 @@ class MaskLoss:
         self._unlabelled, self._thin = sorted(unlabelled), thin
 
     def __call__(self, output: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
-        """`shares` is the thin class's true share of each cell, `MASK_ONLY`, or NaN outside the photo."""
+        """`shares` is the thin class's true share of each cell, or NaN where that is not known."""
         scores = output[:, : len(self._weights)]
         logs, open_px = torch.log_softmax(scores, 1), labels == UNLABELLED
         known = labels.masked_fill(open_px, IGNORE).long()
@@ -36,7 +35,11 @@ class MaskLoss:
         loss = total / labels.numel()
         if self._thin is None:
             return loss
-        masked = (scores[:, self._thin] >= scores.amax(1)).float()
-        missed = (shares - functional.avg_pool2d(masked, THIN_CELL_PX)) * (shares != MASK_ONLY)
-        error = functional.avg_pool2d(output[:, -1], THIN_CELL_PX) - missed.nan_to_num(0)
-        return loss + THIN_WEIGHT * (error * shares.isfinite()).square().mean()
+        return loss + _share_loss(functional.avg_pool2d(output[:, -1], THIN_CELL_PX), shares)
+
+
+def _share_loss(predicted: Tensor, shares: Tensor) -> Tensor:
+    """Of each cell, and of each whole crop: errors that cancel within a photo cost its cover nothing."""
+    known, shares = shares.isfinite(), shares.nan_to_num(0)
+    cells = functional.binary_cross_entropy(predicted.clamp(1e-6, 1 - 1e-6), shares, known.float())
+    return CELL_WEIGHT * cells + CROP_WEIGHT * ((predicted - shares) * known).mean((1, 2)).abs().mean()

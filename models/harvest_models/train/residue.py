@@ -15,10 +15,10 @@ from harvest_models.train.straw_net import StrawNet
 from harvest_sim.imaging.ground import render
 from harvest_sim.imaging.ground.variety import any_shot
 
-FRAME_PX, PIECE_PX = 224, 640
+FRAME_PX, PIECE_PX = 192, 640
 COMPACT = {
-    "mean": (0.485, 0.456, 0.406),  # ImageNet's
-    "std": (0.229, 0.224, 0.225),
+    "mean": (-0.04,),  # keeps the logarithm of a black pixel finite, and its noise small
+    "std": (1,),
     "size": (640, 640),
     "fit": "tile",
     "thin_class": "straw",
@@ -47,13 +47,13 @@ def _pieces(image: np.ndarray, mask: np.ndarray) -> list[Frame]:
         bands = np.array_split(whole, rows)
         return [piece.copy() for band in bands for piece in np.array_split(band, columns, axis=1)]
 
-    return [Frame(*pair, strength=0.9) for pair in zip(cut(image), cut(mask), strict=True)]
+    return [Frame(*pair, strength=0.6) for pair in zip(cut(image), cut(mask), strict=True)]
 
 
 RECIPE = Recipe(
     tasks.RESIDUE,
     {
-        "compact": Architecture(StrawNet, COMPACT, dense=False),
+        "compact": Architecture(StrawNet, COMPACT, batch=20, dense=False),
         "iu-net": Architecture(IUNet, PAPER, batch=4),
         "iu-net-block-only": Architecture(partial(IUNet, attention=False), PAPER, batch=4),
         "iu-net-attention-only": Architecture(partial(IUNet, block=False), PAPER, batch=4),
@@ -65,4 +65,5 @@ RECIPE = Recipe(
     # Liu et al. pasted the second four into clean photos.
     pasted={"real": ("vegetation", "straw"), "rendered": ("vegetation", "road", "building", "machine")},
     shadows=0.3,
+    crop_px=128,
 )

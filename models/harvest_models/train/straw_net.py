@@ -26,12 +26,14 @@ FINE = 2
 
 
 class StrawNet(nn.Module):
-    """Gives a plane for each class, and a last one for straw that is too thin for them."""
+    """Gives a plane for each class, and a last one for straw's share, which counts what is too thin to mask."""
 
     def __init__(self, classes: int = 6, width: float = 1.0) -> None:
         super().__init__()
         eighth, quarter, half = (max(round(width * full), 4) for full in (32, 24, 8))
-        self.encoder = Encoder()
+        self.even, self.encoder = Evened(), Encoder()
+        # ImageNet's levels differ tenfold in scale, and the larger would drown the others.
+        self.norms = nn.ModuleList(nn.BatchNorm2d(count) for count in (16, 16, 24, 48))
         self.eighth = nn.Sequential(unit(48 + 24, eighth), unit(eighth, quarter, 1))
         self.quarter = nn.Sequential(unit(quarter + 16, quarter), unit(quarter, quarter))
         self.soil, self.others, self.thin = (nn.Conv2d(quarter, n, 1) for n in (1, classes - 1 - FINE, 1))
@@ -40,17 +42,36 @@ class StrawNet(nn.Module):
             unit(half + 16, 2 * half, 1), unit(2 * half, 2 * half, groups=2 * half)
         )
         self.edges, self.regions = nn.Conv2d(2 * half, FINE * 4, 1), nn.Conv2d(quarter, FINE * 4, 1)
-        nn.init.zeros_(self.thin.weight)
-        nn.init.zeros_(self.thin.bias)  # type: ignore[arg-type]
+
+    def take_imagenet(self, images: Tensor) -> None:
+        self.encoder.take_imagenet(self.even(images))
 
     def forward(self, image: Tensor) -> Tensor:
-        half, quarter, eighth, sixteenth = self.encoder(image)
+        levels = zip(self.norms, self.encoder(self.even(image)), strict=True)
+        half, quarter, eighth, sixteenth = (norm(level) for norm, level in levels)
         features = self.eighth(torch.cat([eighth, _grown(sixteenth)], 1))
         features = self.quarter(torch.cat([quarter, _grown(features)], 1))
         fine = self.half_size(torch.cat([half, _grown(self.context(features))], 1))
         edges = functional.pixel_shuffle(self.edges(fine) + _grown(self.regions(features)), 2)
-        rest = torch.cat([self.others(features), self.thin(features)], 1)
+        rest = torch.cat([self.others(features), self.thin(features).float().sigmoid()], 1)
         return torch.cat([_grown(self.soil(features), 4), edges, _grown(rest, 4)], 1)
+
+
+class Evened(nn.Module):
+    """Takes local brightness and contrast out of an image, so that shadow and haze change it little."""
+
+    def forward(self, image: Tensor) -> Tensor:
+        logs = image.log()
+        grey = logs.mean(1, True)
+        detail = grey - _smooth(grey)
+        evened = logs + (detail / (3.75 * _smooth(detail.abs()) + 0.15) - grey)
+        return (3 * evened).contiguous(memory_format=torch.channels_last) if self.training else 3 * evened
+
+
+def _smooth(plane: Tensor) -> Tensor:
+    """The mean over 40 pixels."""
+    cells = functional.avg_pool2d(functional.avg_pool2d(plane, 8), 5, 1, 2, count_include_pad=False)
+    return functional.interpolate(cells, scale_factor=8.0, mode="bilinear")
 
 
 def _grown(features: Tensor, times: int = 2) -> Tensor:

@@ -61,7 +61,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     if isinstance(plan.start, Path):
         load_weights(network, plan.start)
     elif plan.start == IMAGENET:
-        network.encoder.take_imagenet(next(iter(crops))[0])  # type: ignore[union-attr, operator]
+        network.take_imagenet(next(iter(crops))[0])  # type: ignore[operator]
 
     def batches(step: int) -> Iterator[Sequence[Tensor]]:
         # One loader keeps up with about four cores of training, and a GPU needs all the rest.

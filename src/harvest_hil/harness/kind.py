@@ -66,6 +66,8 @@ class Optics:
     """None for the stack's own."""
     scene: Callable[[Any], Any] = lambda exposure: exposure
     """An exposure without its noise, by which the stub camera tells that nothing has moved."""
+    errors_from: str | None = None
+    """Where a surrogate's errors were measured."""
 
 
 @dataclass(frozen=True)

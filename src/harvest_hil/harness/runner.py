@@ -68,6 +68,7 @@ class Run:
         optics = scenario.optics(camera)
         label = scenario.controller_label if controller is None else type(controller).__name__
         self._labels = (scenario.name, scenario.seed, label, self._bench.name, camera)
+        self._camera_errors = optics.errors_from
         env, plan = simpy.Environment(), scenario.plan()
         self._simulated = self._bench.simulates(plan.devices)
         world = scenario.world(env)
@@ -128,6 +129,7 @@ class Run:
             verdict="error" if account else overall(findings),
             sim_s=float(trace["t_s"][-1]),
             wall_s=round(self._wall_s, 4),
+            camera_errors=self._camera_errors,
             metrics={**self._scorer.metrics(judged), **truth},
             requirements=findings,
             events=self._events,

@@ -27,7 +27,7 @@ def choose_optics(camera: str, model: Path | None, seed: int, scores: Path | Non
         from harvest_hil.harness.harvest.surrogate.store import load_fit
 
         fit = load_fit(model, scores)
-        return Optics(_undeveloped, SurrogatePerceiver(fit, seed))
+        return Optics(_undeveloped, SurrogatePerceiver(fit, seed), errors_from=fit.source)
     if camera == "perfect":
         return Optics(_undeveloped, PerfectPerceiver())
     raise InputError(unknown("camera", camera, ["pixels", "surrogate", "perfect"]))

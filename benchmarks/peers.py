@@ -1,0 +1,40 @@
+"""The peers' own environment, since torchvision does not import beside our torch build; and a stopwatch."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+PYTHON = HERE / ".venv-peers" / "bin" / "python"
+PACKAGES = {
+    "torch": "torch==2.14.1",
+    "torchvision": "torchvision==0.29.1",
+    "onnx": "onnx",
+    "segmentation_models_pytorch": "segmentation-models-pytorch",
+}
+
+
+def export_peer(name, classes, size, folder):
+    """A network of vision_peer.py, untrained, which does not change its time. Returns its description."""
+    if not PYTHON.exists():
+        subprocess.run([sys.executable, "-m", "venv", PYTHON.parents[1]], check=True)
+    if subprocess.run([PYTHON, "-c", f"import {', '.join(PACKAGES)}"], capture_output=True).returncode:
+        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *PACKAGES.values()], check=True)
+    path = Path(folder, f"{name}.onnx")
+    words = [name, path, str(len(classes)), *map(str, size)]
+    subprocess.run([PYTHON, "-W", "ignore", HERE / "vision_peer.py", *words], check=True)
+    path.with_suffix(".yaml").write_text(f"classes: [{', '.join(classes)}]\nmean: 0\nstd: 1\n")
+    return path.with_suffix(".yaml")
+
+
+def median_ms(work, inputs):
+    work(inputs[0])
+    times = []
+    for each in inputs:
+        began = time.perf_counter()
+        work(each)
+        times.append(time.perf_counter() - began)
+    return 1000 * float(np.median(times))
