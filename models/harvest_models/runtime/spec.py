@@ -83,7 +83,9 @@ class Spec:
         for field in fields(cls):
             if field.default is MISSING and field.name not in keys:
                 raise ValueError(f"it gives no {field.name}")
-        values = {key: tuple(value) if isinstance(value, list) else value for key, value in keys.items()}
+        values: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in keys.items()
+        }
         for key, repeats in (("mean", 1), ("std", 1), ("size", 2)):
             if isinstance(values.get(key), int | float):
                 values[key] = (values[key],) * repeats

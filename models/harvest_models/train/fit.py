@@ -98,7 +98,7 @@ def fit(
             course.waited_s += now - asked
             if course.spent_s >= min(drawn_s + total_s / POINTS, total_s):
                 with torch.no_grad():
-                    point = {"minutes": course.spent_s / 60, "loss": np.mean(losses)}
+                    point = {"minutes": course.spent_s / 60, "loss": float(np.mean(losses))}
                     for name, value in {**point, **lesson.check(network.eval())}.items():
                         course.curves.setdefault(name, []).append(float(value))
                 drawn_s, losses = course.spent_s, []

@@ -26,7 +26,7 @@ FINE = 2
 
 
 class StrawNet(nn.Module):
-    """Gives a plane for each class, and a last one for straw's share, which counts what is too thin to mask."""
+    """Gives a plane for each class, and a last one for straw's true share of each pixel."""
 
     def __init__(self, classes: int = 6, width: float = 1.0) -> None:
         super().__init__()
@@ -115,8 +115,10 @@ class Encoder(nn.Module):
                 if f"{name}.se.conv_reduce.weight" in weights:
                     gate = block.body[:-1](features).mean((2, 3), True)
                     for step, activation in (("reduce", torch.relu), ("expand", functional.hardsigmoid)):
-                        layer = (weights[f"{name}.se.conv_{step}.{kind}"] for kind in ("weight", "bias"))
-                        gate = activation(functional.conv2d(gate, *layer))  # type: ignore[operator]
+                        layer = f"{name}.se.conv_{step}"
+                        gate = activation(
+                            functional.conv2d(gate, weights[f"{layer}.weight"], weights[f"{layer}.bias"])
+                        )
                     next(block.body[-1].parameters()).mul_(gate.mean(0, True))
                 features = block(features)
 

@@ -96,7 +96,7 @@ def straw(field: Field) -> Layer:
     kinds = tuple(
         kind._replace(aligned=aligned * min(kind.length_m / 0.12, 1), bend=kind.bend * curl) for kind in kinds
     )
-    zones = [(*belt.box(field.size_m), 0.15) for belt in field.belts]
+    zones: list[tuple[float, ...]] = [(*belt.box(field.size_m), 0.15) for belt in field.belts]
     zones += [(*road.box(field.size_m), 0.0) for road in field.roads]
     cover, pattern, grid = field.straw_pct / 100, field.pattern, np.ones((1, 1))
     if field.straw_map is not None:
@@ -118,7 +118,7 @@ def weeds(field: Field) -> Layer:
     kinds = _varied(_WEEDS, rng, math.exp(rng.uniform(-0.5, 0.6)), 1.3)
     roads = [road.box(field.size_m) for road in field.roads]
     grass = rng.uniform(0.15, 1.2)
-    zones = [(*belt.box(field.size_m), grass) for belt in field.belts]
+    zones: list[tuple[float, ...]] = [(*belt.box(field.size_m), grass) for belt in field.belts]
     zones += [(*np.add(box, _VERGE_M * np.array([-1, -1, 1, 1])), grass) for box in roads]
     zones += [(*box, 0.0) for box in roads]
     spread = _spread(field, rng, (0.8, 0.6, 0.0), zones, 1.0)

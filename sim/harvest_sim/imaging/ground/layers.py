@@ -77,7 +77,7 @@ def _wash(canvas: Canvas, layer: Layer, look: Looks, least_m2: float) -> None:
         # Chance makes a pixel's cover scatter, the more so the fewer pieces it holds. The mean is kept.
         area_m2 = sum(kind.share * kind.area_m2 for kind in fine) / share
         scatter = min(0.1 + 0.5 * area_m2**0.5 / grid.m_per_px, 0.9)
-        texel_m = 2.0 ** np.round(np.log2(grid.m_per_px))
+        texel_m = 2.0 ** round(float(np.log2(grid.m_per_px)))
         textures.lay(noise, grid, textures.specks, texel_m, place, 0.35 * scatter, scatter)
         cover = grid.refined(1 - np.exp(-np.float32(share) * laid), step)
         label = int(look.materials[int(fine[0].material), LABEL])

@@ -62,7 +62,7 @@ def shine(canvas: c.Canvas, light: Light, sunlit: np.ndarray, left: int, top: in
     soft_m = 0.0012 + 0.7 * m_per_px
     shade = cv2.min(
         cv2.addWeighted(_horizon(height, light, m_per_px), 1 / soft_m, height, -1 / soft_m, 0), 1.0
-    )  # type: ignore[call-overload]
+    )
     if m_per_px < 0.002:
         shade = cv2.GaussianBlur(shade, (3, 3), 0)
     width = 2 * min(max(round(0.009 / m_per_px), 1), MARGIN_PX - 1) + 1

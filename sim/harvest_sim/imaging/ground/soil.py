@@ -39,7 +39,7 @@ _GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
 _WET = -0.8  # logarithm of how much darker water makes soil
 
 # A texture averages out once a pixel spans so many of its texels.
-_SEEN = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6}
+_SEEN: dict[object, float] = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6}
 
 Coat = tuple[Texture, float, float, float, float]
 """The arguments of `lay` that follow the grid."""

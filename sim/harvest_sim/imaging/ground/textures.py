@@ -160,7 +160,7 @@ def lay(
     right = complex(grid.east, grid.north) * grid.m_per_px * per_m
     first = complex(*grid.to_ground(0.5, 0.5)) * per_m + (1 + 1j) * (977 * place / 2**level - 0.5)
     tile, unit = _packed(texture, level)
-    _add(out, tile, first, right, np.float32(relief * unit[0]), np.float32(tone * unit[1]))
+    _add(out, tile, first, right, np.float32(relief * unit[0]), np.float32(tone * unit[1]))  # type: ignore[arg-type]
 
 
 @njit(cache=True, fastmath=True)
@@ -189,7 +189,7 @@ def _add(
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _blend(corners: int, across: float, down: float) -> float:
+def _blend(corners: int, across: float, down: float) -> np.float32:
     a, b = np.float32(np.int8(corners)), np.float32(np.int8(corners >> 8))
     c, d = np.float32(np.int8(corners >> 16)), np.float32(np.int8(corners >> 24))
     upper = a + across * (b - a)

@@ -37,9 +37,9 @@ def residue_shot(pinned: dict[str, Any], seed: int, number: int) -> Shot:
     """A random shot, but for what is pinned."""
     if "straw_pct" in pinned:
         # Whoever asks for a cover means it of each photo, and not only of the field around it.
-        pinned = {"pattern": "even", "clumping": 0.0, "weeds_pct": 0.0, "seedlings": 0.0} | pinned
+        pinned = {"pattern": "even", "clumping": 0.0, "weeds_pct": 0.0, "seedlings": 0.0, **pinned}
     if pinned.get("scene") == "shadow":
-        pinned = {"cloud": 0.0} | pinned
+        pinned = {"cloud": 0.0, **pinned}
     rng = np.random.default_rng([seed, number, *b"residue"])
     sky = _with(any_sky(rng), pinned)
     shot = any_shot(
