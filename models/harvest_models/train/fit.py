@@ -20,7 +20,7 @@ SAVE_EVERY_S = 30.0
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 POINTS = 40
 WARM_UP_STEPS = 50
-ENCODER_RATE = 0.25
+ENCODER_RATE = 0.4
 """Of the rate, for a part named `encoder`: it comes with features that a short training should keep."""
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -12,10 +13,11 @@ from harvest_models.runtime import tasks
 from harvest_models.train.iu_net import IUNet
 from harvest_models.train.recipe import Architecture, Frame, Recipe, Rng
 from harvest_models.train.straw_net import StrawNet
-from harvest_sim.imaging.ground import render
+from harvest_sim.imaging.ground import Shot, View, render
 from harvest_sim.imaging.ground.variety import any_shot
 
 FRAME_PX, PIECE_PX = 192, 640
+SURVEYED_SHARE = 0.55
 COMPACT = {
     "mean": (-0.04,),  # keeps the logarithm of a black pixel finite, and its noise small
     "std": (1,),
@@ -27,8 +29,24 @@ PAPER = {"mean": (0,), "std": (1,), "channels": "grey", "size": (512, 512), "fit
 
 
 def _frame(rng: Rng, side_px: int) -> Frame:
-    photo = render(any_shot(rng, (side_px, side_px)))
-    return Frame(photo.image, photo.mask, 0.3, share=photo.straw * np.float32(1 / 255))
+    surveyed = rng.random() < SURVEYED_SHARE
+    size = side_px, side_px
+    photo = render(_from_the_air(rng, size) if surveyed else any_shot(rng, size))
+    return Frame(photo.image, photo.mask, 0.05 if surveyed else 0.3, share=photo.straw * np.float32(1 / 255))
+
+
+def _from_the_air(rng: Rng, size: tuple[int, int]) -> Shot:
+    """Sharp, and through the survey's own camera. Thin straw shows only in fine texture and in colour."""
+    scene = str(rng.choice(("open", "shadow", "road", "crowns", "machine"), p=(0.58, 0.3, 0.06, 0.03, 0.03)))
+    shot = any_shot(rng, size, height_m=View().height_m, scene=scene)
+    field = (
+        replace(shot.field, seedlings=0.0, straw_size=1.0, stones_pct=0.1)
+        if rng.random() < 0.7
+        else shot.field
+    )
+    # Metered on the whole photo, a patch of shadow is dark.
+    light = rng.uniform(0.3, 1) if scene == "shadow" else rng.uniform(0.8, 1.3)
+    return Shot(field, shot.view, shot.sky, shot.number, motion_px=0.45, light=light)
 
 
 def _frames(rng: Rng) -> Iterator[Frame]:
@@ -61,7 +79,8 @@ RECIPE = Recipe(
     _frames,
     _unseen,
     _pieces,
-    weights={},
+    # Within a crop, a dirt road looks like bare soil. In doubt it must be soil, or the cover reads high.
+    weights={"road": 0.4},
     # Liu et al. pasted the second four into clean photos.
     pasted={"real": ("vegetation", "straw"), "rendered": ("vegetation", "road", "building", "machine")},
     shadows=0.3,

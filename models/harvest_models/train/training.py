@@ -77,7 +77,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
             classes.index(plan.spec.thin_class) if plan.spec.thin_class else None,
         ),
         lambda trained: _check(trained, plan, checks[0].to(device), checks[1].numpy()),
-        FURTHER_RATE if isinstance(plan.start, Path) else FIRST_RATE,
+        _rate(job, plan),
         _identity(plan),
         plan.architecture.dense,
     )
@@ -97,6 +97,13 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
         models["int8"] = int8
     parameters = sum(parameter.numel() for parameter in network.parameters())
     return Outcome(course, device, parameters, spec.pixel_weight, _scores(models, plan, threads), speed)
+
+
+def _rate(job: Job, plan: Plan) -> float:
+    """A short training must keep what its starting model knows. A long one has time to learn it again."""
+    if not isinstance(plan.start, Path):
+        return FIRST_RATE
+    return float(np.interp(job.minutes, (10, 25), (FURTHER_RATE, FIRST_RATE)))
 
 
 def _device(wanted: str) -> str:
