@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+WEIGHTS := models/harvest_models/runtime/weights
+TRAIN := $(BIN)/harvest-hil train --threads 1
+
+.PHONY: run test lint impurity-model residue-model
 
 run: .venv/installed
 	$(BIN)/harvest-hil run scenarios/harvest
@@ -15,6 +18,21 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+impurity-model: .venv/installed-dev
+	$(TRAIN) impurity --start scratch --minutes 40 --out out/models/impurity.onnx
+	cp out/models/impurity.onnx $(WEIGHTS)
+	$(BIN)/python -m harvest_hil.harness.harvest.surrogate
+
+# The first two stages are the models that docs/benchmarks.md scores on real photos.
+residue-model: .venv/installed-dev
+	@test -d "$(STOVER)" || { echo "Name the stover photos' folder: make $@ STOVER=DIR"; exit 2; }
+	$(TRAIN) residue --start imagenet --minutes 15 --out out/models/rendered.onnx
+	$(TRAIN) residue --start out/models/rendered.onnx --data "$(STOVER)" --rendered 0.6 --seed 1 --minutes 32 \
+		--hold-out-group lowsun --hold-out-group timelapse --out out/models/held-out.onnx
+	$(TRAIN) residue --start out/models/held-out.onnx --data "$(STOVER)" --rendered 0.6 --seed 2 --minutes 20 \
+		--hold-out 0 --out out/models/residue.onnx
+	cp out/models/residue.onnx $(WEIGHTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
