@@ -171,7 +171,7 @@ class TestServos:
         idle = dict.fromkeys(("damper", "chaffer_front", "chaffer_rear", "tail", "shaker"), "none")
         true = {"fan": {"latency_s": 0.4, "lag_s": 2.2}, "sieve": {"rate_per_s": 1.2, "backlash": 0.5}}
         real = write("real.yaml", json.dumps({"actuators": idle | true}))
-        changes = ("--set", f"machine.file={real}", "--set", "duration_s=100")
+        changes = ("--set", f"machine.file={real}")
         cli("run", EXAMPLES / "servo-test.yaml", *changes, *QUICK, "--record", "--out", "run")
         result = cli("calibrate", "servos", next(Path("run/recordings").iterdir()), "--out", "out")
         fitted = read_machine("out/machine-servos.yaml").actuators

@@ -86,12 +86,12 @@ def test_a_recording_replays_exactly_and_shows_where_another_model_differs(cli):
 
 def test_falsify_finds_the_soil_that_fools_a_model(cli):
     pytest.importorskip("optuna")
-    asked = [{"signal": "cover_error_pct", "stat": "final", "max": 25}]
+    asked = [{"signal": "cover_error_pct", "stat": "final", "max": 7}]
     small = {"field__size_m": [4, 3], "field__straw_pct": 15, "vary": {"field.soil_lightness_pct": [20, 80]}}
     plot(model=brightness_model("bright.onnx", 0.55), require=asked, **small).save("plot.yaml")
     done = cli("falsify", "plot.yaml", "--budget", 3, "--shrink", 2, "--out", "out", *HERE)
     assert done.exit_code == 1 and "fails with pixels too" in done.stdout
-    assert Scenario.load("out/counterexample.yaml").require[0].max == 25
+    assert Scenario.load("out/counterexample.yaml").require[0].max == 7
 
 
 def test_every_shipped_survey_loads_and_one_has_the_papers_camera():

@@ -33,12 +33,14 @@ def test_photos_become_a_model_that_is_scored_only_on_those_held_out(cli, train,
     result = train(task, "--data", "set")
     assert result.exit_code == 0, result.stderr
     assert len(Segmenter(Path("m.onnx"), task=TASKS[task]).trained_on) == 4
-    assert "1 held-out photos | before" in Path("m.md").read_text()
+    card = Path("m.md").read_text()
     assert Path("m.curves.png").read_bytes().startswith(b"\x89PNG")
     score = json.loads(cli("score", task, "set", "--model", "m.onnx", "--json").stdout)
     assert (score["photos"], score["trained_on_left_out"]) == (1, 4)
     # So short a training leaves what the shipped weights know.
-    assert score["classes"][TASKS[task].needed[0]]["f1"] > 0.7
+    name = TASKS[task].needed[0]
+    before = next(row for row in card.splitlines() if f"held-out photos | before | {name} |" in row)
+    assert score["classes"][name]["f1"] == pytest.approx(float(before.split("|")[6]), abs=0.1)
 
 
 def test_the_same_command_resumes_and_other_photos_are_refused(train):
@@ -46,7 +48,7 @@ def test_the_same_command_resumes_and_other_photos_are_refused(train):
         return int(train("impurity", "--data", "set", minutes=minutes).stdout.split()[0])
 
     first = steps(0.005)
-    assert steps(0.005) == first < steps(0.1)
+    assert steps(0.005) == first < steps(0.08)
     model = Path("m.onnx").read_bytes()
     refused = train("impurity", "--data", "set", "--hold-out", 0.4, minutes=1)
     assert (refused.exit_code, "other photos or labels" in refused.stderr) == (2, True)

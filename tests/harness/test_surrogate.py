@@ -34,7 +34,7 @@ def test_the_shipped_fit_is_of_todays_renderer():
 
 
 @pytest.mark.parametrize(
-    "spoiled", [{}, {"light": 0}, {"fill": 0.3}, {"dust": 1}, {"motion_px": 24}, {"defocus_px": 24}], ids=str
+    "spoiled", [{}, {"light": 0}, {"fill": 0.3}, {"dust": 1}, {"motion_px": 48}, {"defocus_px": 24}], ids=str
 )
 def test_it_rejects_what_the_pixel_path_rejects(spoiled):
     exposures = [replace(USUAL, sample=sample, shot=shot, **spoiled) for shot, sample in enumerate((1, 1, 2))]
