@@ -24,7 +24,6 @@ POOL = 400
 PIECES_A_VISIT = 8
 CROPS_A_NEW_FRAME = 12
 ZOOM_OCTAVES = 0.3
-PASTED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Crops(torch.utils.data.IterableDataset):
 
         crop = zoomed()
         for source, names in self.recipe.pasted.items():
-            if rng.random() < PASTED_SHARE and (source == "real" or self.rendered_share):
+            if rng.random() < self.recipe.pasted_share and (source == "real" or self.rendered_share):
                 donor = zoomed() if source == "real" else self.plain(rendered.draw(), rng)
                 crop = paste(crop, donor, [self.spec.classes.index(name) for name in names])
         image = shadowed(crop.image, rng) if rng.random() < self.recipe.shadows else crop.image

@@ -43,7 +43,7 @@ def _pieces(image: np.ndarray, mask: np.ndarray) -> list[Frame]:
     zoom = 1.5
     width, height = (round(zoom * side) for side in upright_size(image, SIZE))
     mask = cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-    return [Frame(shrink(image, (width, height)), mask, 0.6, zoom)]
+    return [Frame(shrink(image, (width, height)), mask, 1.0, zoom)]
 
 
 RECIPE = Recipe(
@@ -58,4 +58,5 @@ RECIPE = Recipe(
     # Unweighted, doubtful pixels go to grain and a tenth of the impurity is lost.
     weights={"impurity": 1.6},
     pasted={"real": ("impurity",)},
+    pasted_share=0.6,
 )

@@ -58,6 +58,8 @@ class Recipe:
     """Of a class in the loss, where that is not 1."""
     pasted: Mapping[str, tuple[str, ...]]
     """The classes to paste into a real photo's crop: from `real` crops, and from `rendered` ones."""
+    pasted_share: float = 0.2
+    """Of real crops, from each source."""
     shadows: float = 0.0
     """The share of real photos' crops that get a shadow."""
     crop_px: int = 160

@@ -50,7 +50,10 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     threads = job.threads or (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    torch.set_num_threads(threads)
+    # One loader keeps up with about four cores of training, and a GPU needs all the rest.
+    loaders = min(threads - 1 if device != "cpu" else (threads + 2) // 4, 12)
+    # torch's threads wait for each other, so one that shares its core with a loader holds them all up.
+    torch.set_num_threads(threads - loaders)
     cv2.setNumThreads(1)
     torch.manual_seed(job.seed)
     crops = Crops(
@@ -64,8 +67,6 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
         network.take_imagenet(next(iter(crops))[0])  # type: ignore[operator]
 
     def batches(step: int) -> Iterator[Sequence[Tensor]]:
-        # One loader keeps up with about four cores of training, and a GPU needs all the rest.
-        loaders = min(threads - 1 if device != "cpu" else (threads + 2) // 4, 12)
         return iter(torch.utils.data.DataLoader(replace(crops, step=step), None, num_workers=loaders))
 
     classes = plan.spec.classes
