@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 WEIGHTS := models/harvest_models/runtime/weights
 TRAIN := $(BIN)/harvest-hil train --threads 1
 
-.PHONY: run test lint impurity-model residue-model
+.PHONY: run test lint impurity-model residue-model survey-model
 
 run: .venv/installed
 	$(BIN)/harvest-hil run scenarios/harvest
@@ -33,6 +33,10 @@ residue-model: .venv/installed-dev
 	$(TRAIN) residue --start out/models/held-out.onnx --data "$(STOVER)" --rendered 0.6 --seed 2 --minutes 20 \
 		--hold-out 0 --out out/models/residue.onnx
 	cp out/models/residue.onnx $(WEIGHTS)
+
+survey-model: .venv/installed-dev
+	$(TRAIN) survey --start $(WEIGHTS)/residue.onnx --seed 3 --minutes 26 --out out/models/survey.onnx
+	cp out/models/survey.onnx $(WEIGHTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -20,7 +20,10 @@ CLEAN = "t_s,impurity_pct,loss_pct\n2,9,\n12,1.2,\n12,2.2,3\n25.5,1.1,0.8\n"
 def finished(cli, write, tmp_path, monkeypatch):
     """A run with no truth, whose scenario is gone."""
     monkeypatch.setattr(SimBench, "simulates", lambda self, devices: False)
-    assert cli("run", write("s.yaml", SCENARIO), "--camera", "perfect", "--jobs", 0, "--out", "out").exit_code == 1
+    assert (
+        cli("run", write("s.yaml", SCENARIO), "--camera", "perfect", "--jobs", 0, "--out", "out").exit_code
+        == 1
+    )
     (tmp_path / "s.yaml").unlink()
     return tmp_path / "out"
 

@@ -13,6 +13,6 @@ THRESHOLD = "threshold"
 
 
 def open_reader(model: Path | str | None, provider: str, threads: int, task: Task) -> Reader:
-    if str(model) == THRESHOLD and task == RESIDUE:
+    if str(model) == THRESHOLD and task.classes == RESIDUE.classes:
         return Thresholds()
     return Segmenter(Path(model) if model else None, provider, threads, task)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -37,4 +37,6 @@ RESIDUE = Task(
     unlabelled=("soil",),
     fit="tile",
 )
-TASKS = {task.name: task for task in (IMPURITY, RESIDUE)}
+SURVEY = replace(RESIDUE, name="survey")
+"""Residue, with a model of its own for the simulated drone's camera."""
+TASKS = {task.name: task for task in (IMPURITY, RESIDUE, SURVEY)}

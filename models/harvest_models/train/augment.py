@@ -17,7 +17,7 @@ from harvest_sim.imaging.noise import smooth_noise
 def random_crop(frame: Frame, side: int, label_side: int, rng: np.random.Generator) -> Frame:
     """A square of the image, with its labels at `label_side`."""
     # Half are quarter turns, which need no interpolation and so stay as sharp as a photo is.
-    exact = rng.random() < 0.5
+    exact = rng.random() < 0.5 or not frame.strength
     angle = rng.integers(4) * np.pi / 2 if exact else rng.uniform(0, 2 * np.pi)
     shear = 0 if exact else np.tan(np.radians(rng.triangular(-30, 0, 30)))
     stretch = 1 if exact else np.exp(rng.normal(0, 0.06))

@@ -77,7 +77,7 @@ class Crops(torch.utils.data.IterableDataset):
 
     def _cut(self, frame: Frame, rng: Rng) -> Frame:
         crop = self.plain(frame, rng)
-        return replace(crop, image=other_camera(crop.image, frame.strength, rng))
+        return replace(crop, image=other_camera(crop.image, frame.strength, rng)) if frame.strength else crop
 
     def _real(self, real: _Pool, rendered: _Pool, rng: Rng) -> Frame:
         def zoomed() -> Frame:

@@ -25,7 +25,7 @@ class Frame:
     mask: np.ndarray
     """May be finer or coarser than the image."""
     strength: float = 1.0
-    """How far its colours may be changed, from 0 to 1."""
+    """How far its colours may be changed, from 0 to 1. At 0, it is only turned and mirrored."""
     zoom: float = 1.0
     """Its pixels to one of the network's."""
     share: np.ndarray | None = None

@@ -29,13 +29,17 @@ PAPER = {"mean": (0,), "std": (1,), "channels": "grey", "size": (512, 512), "fit
 
 
 def _frame(rng: Rng, side_px: int) -> Frame:
-    surveyed = rng.random() < SURVEYED_SHARE
-    size = side_px, side_px
-    photo = render(_from_the_air(rng, size) if surveyed else any_shot(rng, size))
-    return Frame(photo.image, photo.mask, 0.05 if surveyed else 0.3, share=photo.straw * np.float32(1 / 255))
+    if rng.random() < SURVEYED_SHARE:
+        return labelled(from_the_air(rng, (side_px, side_px)), strength=0.05)
+    return labelled(any_shot(rng, (side_px, side_px)), strength=0.3)
 
 
-def _from_the_air(rng: Rng, size: tuple[int, int]) -> Shot:
+def labelled(shot: Shot, strength: float) -> Frame:
+    photo = render(shot)
+    return Frame(photo.image, photo.mask, strength, share=photo.straw * np.float32(1 / 255))
+
+
+def from_the_air(rng: Rng, size: tuple[int, int]) -> Shot:
     """Sharp, and through the survey's own camera. Thin straw shows only in fine texture and in colour."""
     scene = str(rng.choice(("open", "shadow", "road", "crowns", "machine"), p=(0.58, 0.3, 0.06, 0.03, 0.03)))
     shot = any_shot(rng, size, height_m=View().height_m, scene=scene)

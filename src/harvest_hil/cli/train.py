@@ -17,7 +17,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("task", type=click.Choice(["impurity", "residue"]))
+@click.argument("task", type=click.Choice(["impurity", "residue", "survey"]))
 @click.option(
     "--data", type=click.Path(path_type=Path), help="Labelled photos. Without them, only rendered images."
 )

@@ -14,7 +14,7 @@ from harvest_hil.stack.residue.program import SIGNALS, SurveyProgram
 from harvest_hil.stack.residue.sighting import Sighting, StrawPerceiver
 from harvest_models.runtime.readers import open_reader
 from harvest_models.runtime.segmentation import Reader
-from harvest_models.runtime.tasks import RESIDUE
+from harvest_models.runtime.tasks import SURVEY
 
 NO_CONTROLLER = "a survey has no controller; its flight is planned beforehand"
 LEAST_CELL_PX = 8
@@ -65,6 +65,6 @@ class ResiduePlan(Section):
 
     def reader(self, provider: str = "cpu") -> Reader:
         try:
-            return open_reader(self.model, provider, 1, RESIDUE)
+            return open_reader(self.model, provider, 1, SURVEY)
         except ValueError as error:
             raise InputError(str(error)) from error
