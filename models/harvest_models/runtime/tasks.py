@@ -1,4 +1,4 @@
-"""What each segmentation task asks of a model."""
+"""What each task asks of a model."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 class Task:
     name: str
     classes: tuple[str, ...]
-    """A mask's ids count through these."""
+    """A mask's or a box's ids count through these."""
     needed: tuple[str, ...]
     """The classes without which nothing can be measured."""
     unlabelled: tuple[str, ...]
@@ -37,4 +37,7 @@ RESIDUE = Task(
     unlabelled=("soil",),
     fit="tile",
 )
-TASKS = {task.name: task for task in (IMPURITY, RESIDUE)}
+WEEDS = Task(
+    "weeds", classes=("maize", "grass_weed", "broadleaf_weed"), needed=(), unlabelled=(), fit="resize"
+)
+TASKS = {task.name: task for task in (IMPURITY, RESIDUE, WEEDS)}

@@ -1,0 +1,70 @@
+"""What a detector makes of one photo, and the geometry of boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    xyxy: np.ndarray
+    """float32 (n, 4), in the photo's pixels. The first pixel spans 0 to 1."""
+    scores: np.ndarray
+    labels: np.ndarray
+    """Ids in the detector's `classes`."""
+    stems: np.ndarray
+    """(n, 2): where each plant leaves the ground, or its box's centre for a model that does not say."""
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> Detections:
+        return Detections(self.xyxy[chosen], self.scores[chosen], self.labels[chosen], self.stems[chosen])
+
+    def moved(self, scale: np.ndarray | float, shift: np.ndarray | float = 0.0) -> Detections:
+        """Each point times `scale`, plus `shift`. Either may be a pair, for x and y."""
+        corners = (self.xyxy.reshape(-1, 2) * scale + shift).astype(np.float32)
+        stems = (self.stems * scale + shift).astype(np.float32)
+        return Detections(corners.reshape(-1, 4), self.scores, self.labels, stems)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Detections]) -> Detections:
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+
+
+class Finder(Protocol):
+    """Thread-safe."""
+
+    classes: tuple[str, ...]
+    """The task's, in their order, then the model's other ones."""
+    known: frozenset[str]
+    """The classes that it can give."""
+    trained_on: frozenset[str]
+    min_score: float
+
+    def detect(self, image: np.ndarray, min_score: float | None = None) -> Detections:
+        """The plants in BGR bytes of any size, the surest first."""
+
+
+def centres(xyxy: np.ndarray) -> np.ndarray:
+    return (xyxy[..., :2] + xyxy[..., 2:]) / 2
+
+
+def box_areas(xyxy: np.ndarray) -> np.ndarray:
+    return (xyxy[..., 2] - xyxy[..., 0]).clip(0) * (xyxy[..., 3] - xyxy[..., 1]).clip(0)
+
+
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each box of `first` (row) with each of `second` (column)."""
+    width = np.minimum(first[:, None, 2], second[:, 2]) - np.maximum(first[:, None, 0], second[:, 0])
+    height = np.minimum(first[:, None, 3], second[:, 3]) - np.maximum(first[:, None, 1], second[:, 1])
+    return width.clip(0) * height.clip(0)
+
+
+def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    shared = shared_areas(first, second)
+    return shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1e-9)
