@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -136,9 +137,7 @@ class Field:
             object.__setattr__(self, key, tuple(getattr(self, key)))
         if not all(0 < side < math.inf for side in self.size_m):
             raise ValueError(f"size_m must be above 0, not {self.size_m}")
-        for key, (low, high) in RANGES.items():
-            if not low <= getattr(self, key) <= high:
-                raise ValueError(f"{key} must be from {low} to {high}, not {getattr(self, key)}")
+        check_ranges(self, RANGES)
         for key, names in CHOICES.items():
             value = getattr(self, key)
             if isinstance(value, str) and value not in names:
@@ -171,6 +170,12 @@ CHOICES = {
     "tillage": get_args(Tillage),
     "soil": tuple(SOILS),
 }
+
+
+def check_ranges(record: object, ranges: Mapping[str, tuple[float, float]]) -> None:
+    for key, (low, high) in ranges.items():
+        if not low <= getattr(record, key) <= high:
+            raise ValueError(f"{key} must be from {low} to {high}, not {getattr(record, key)}")
 
 
 def heading(degrees: float) -> tuple[float, float]:

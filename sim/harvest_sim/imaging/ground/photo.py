@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -61,21 +62,50 @@ class Photo:
     """The share of the sun that trees hide from each pixel, 0 to 255."""
 
 
+@dataclass(frozen=True)
+class Overlay:
+    """What another renderer adds to each tile of the ground."""
+
+    paint: Callable[[Canvas], None] = lambda canvas: None
+    """Paints under the straw and stones, and over the soil."""
+    shade: Callable[[Grid], np.ndarray | float] = lambda grid: 1.0
+    """The share of the sun that it lets through."""
+
+
 def render(shot: Shot) -> Photo:
     grid = shot.view.grid
-    light = Light.of(shot.sky, grid, shot.view.height_m)
-    levels = np.empty((3, *grid.shape), np.uint16)
     labels = np.empty((3, *grid.shape), np.uint8)
+    light = Light.of(shot.sky, grid, shot.view.height_m)
+    return Photo(taken(shot, lit_ground(shot, light, None, labels)), *labels)
+
+
+def lit_ground(
+    shot: Shot, light: Light, overlay: Overlay | None, labels: np.ndarray | None = None
+) -> np.ndarray:
+    """Planes of linear blue, green and red. `labels` is filled with the planes of a Photo."""
+    grid = shot.view.grid
+    levels = np.empty((3, *grid.shape), np.uint16)
     for rows in _spans(grid.height):
         for columns in _spans(grid.width):
             part = grid.part(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-            _tile(shot, part, light, levels[:, rows, columns], labels[:, rows, columns])
+            found = None if labels is None else labels[:, rows, columns]
+            _tile(shot, part, light, overlay, levels[:, rows, columns], found)
+    return levels
+
+
+def taken(shot: Shot, levels: np.ndarray) -> np.ndarray:
+    """The image that the shot's camera makes of these levels."""
     rng = np.random.default_rng([shot.field.seed, shot.number, *b"shot"])
     image = develop(levels, shot.camera, shot.light, rng)
     del levels
     image = optics.defocus(smeared(image, shot.motion_px), shot.defocus_px)
-    optics.sense(image, optics.window(shot.field.seed, shot.dust, 0, (grid.width, grid.height)), 1, rng)
-    return Photo(sharpened(image, shot.camera), *labels)
+    optics.sense(image, optics.window(shot.field.seed, shot.dust, 0, (image.shape[1], len(image))), 1, rng)
+    return sharpened(image, shot.camera)
+
+
+def tree_light(shot: Shot, grid: Grid) -> np.ndarray:
+    """The share of the sun that trees let through."""
+    return 1 - _SHADE * _tree_shadow(shot, grid)
 
 
 def truth(shot: Shot, columns: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,16 +131,24 @@ def _spans(size: int) -> list[slice]:
     return [slice(size * i // count, size * (i + 1) // count) for i in range(count)]
 
 
-def _tile(shot: Shot, part: Grid, light: Light, levels: np.ndarray, labels: np.ndarray) -> None:
+def _tile(
+    shot: Shot,
+    part: Grid,
+    light: Light,
+    overlay: Overlay | None,
+    levels: np.ndarray,
+    labels: np.ndarray | None,
+) -> None:
     # What lies towards the sun casts its shadow into the tile.
     dx, dy = (round(way * light.reach_px) for way in light.towards)
     left, top = MARGIN_PX + max(-dx, 0), MARGIN_PX + max(-dy, 0)
     grid = part.part(-left, -top, part.width + 2 * MARGIN_PX + abs(dx), part.height + 2 * MARGIN_PX + abs(dy))
     field, canvas = shot.field, Canvas(grid, light.way)
     exposed = paint_field(canvas, field, shot.view.height_m)
+    if overlay:
+        overlay.paint(canvas)
     roads = road_shares(field, grid)
     paint_ground(canvas, field, roads)
-    label_ground(canvas, roads)
     shadow = _tree_shadow(shot, grid) * exposed.to_trees
     sunlit = 1 - _SHADE * shadow
     if field.buildings or field.machines:
@@ -118,10 +156,14 @@ def _tile(shot: Shot, part: Grid, light: Light, levels: np.ndarray, labels: np.n
         solid = structure_shadow(field, shot.sky.sun, grid.coarse(step))
         if solid.any():
             sunlit *= 1 - grid.refined(solid, step) * exposed.to_structures
+    if overlay:
+        sunlit *= overlay.shade(grid)
     shine(canvas, light, sunlit, left, top, levels)
-    found = np.empty(labels.shape, np.uint8)
-    _label(canvas.planes, shadow, left, top, found)
-    labels[:] = found
+    if labels is not None:
+        label_ground(canvas, roads)
+        found = np.empty(labels.shape, np.uint8)
+        _label(canvas.planes, shadow, left, top, found)
+        labels[:] = found
 
 
 def _tree_shadow(shot: Shot, grid: Grid) -> np.ndarray:

@@ -39,7 +39,7 @@ def any_shot(
         m_per_px = height_m / px_per_rad
     if m_per_px is None:
         bands = [(0.0004, 0.003), (0.003, 0.008), (0.008, 0.02)]
-        m_per_px = _between(rng, *_pick(rng, bands, [0, 0, 1] if scene in SCENES[2:] else [6, 1.5, 2.5]))
+        m_per_px = between(rng, *pick(rng, bands, [0, 0, 1] if scene in SCENES[2:] else [6, 1.5, 2.5]))
     if height_m is None:
         height_m = m_per_px * px_per_rad if m_per_px > 0.003 else rng.uniform(1, 2)
     fov_deg = 2 * math.degrees(math.atan(m_per_px * size_px[0] / 2 / height_m))
@@ -54,14 +54,14 @@ def any_shot(
         sky,
         int(rng.integers(2**31)),
         motion_px=rng.uniform(1, 4) if rng.random() < 0.15 else 0.0,
-        defocus_px=_pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [7, 2.4, 0.6]),
+        defocus_px=pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [7, 2.4, 0.6]),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.08 else 0.0,
         camera=any_camera(rng),
     )
 
 
 def any_sky(rng: np.random.Generator) -> Sky:
-    cloud = _pick(rng, [0.0, rng.random(), 1.0], [6, 2, 2])
+    cloud = pick(rng, [0.0, rng.random(), 1.0], [6, 2, 2])
     return Sky(
         Sun(rng.uniform(12, 40) if rng.random() < 0.4 else rng.uniform(15, 72), rng.uniform(0, 360)),
         cloud,
@@ -71,7 +71,7 @@ def any_sky(rng: np.random.Generator) -> Sky:
 
 def any_camera(rng: np.random.Generator) -> Camera:
     return Camera(
-        grey=_between(rng, 0.13, 0.33),
+        grey=between(rng, 0.13, 0.33),
         error_ev=0.25,
         warmth=rng.normal(0, 0.09),
         tint=rng.normal(-0.015, 0.03),
@@ -83,7 +83,7 @@ def any_camera(rng: np.random.Generator) -> Camera:
 
 def any_field(rng: np.random.Generator, **things: Any) -> Field:
     """`things` are its belts, roads, buildings and machines."""
-    first, second = (np.array(SOILS[_pick(rng, list(SOILS), [2, 3, 3, 1, 1, 2])]) for _ in range(2))
+    first, second = (np.array(SOILS[pick(rng, list(SOILS), [2, 3, 3, 1, 1, 2])]) for _ in range(2))
     soil = (first + rng.uniform(0, 0.5) * (second - first)) * np.exp(
         rng.normal(0, 0.08) + rng.normal(0, 0.02) * np.array([1, 0, -1])
     )
@@ -91,22 +91,22 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
     return Field(
         seed=int(rng.integers(2**31)),
         size_m=_SIZE_M,
-        straw_pct=_pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.5, 1.2, 7, 1.2]),
-        crop=_pick(rng, CHOICES["crop"], [4, 2.7, 1.6, 1.7]),
-        pattern=_pick(rng, CHOICES["pattern"], [3, 4, 1.5, 2]),
+        straw_pct=pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(5, 95), 100.0], [0.5, 1.2, 7, 1.2]),
+        crop=pick(rng, CHOICES["crop"], [4, 2.7, 1.6, 1.7]),
+        pattern=pick(rng, CHOICES["pattern"], [3, 4, 1.5, 2]),
         clumping=rng.random() ** 0.7,
         swath_m=rng.uniform(2.5, 8),
         row_deg=rng.uniform(0, 180),
-        straw_size=_between(rng, 0.45, 1.6),
+        straw_size=between(rng, 0.45, 1.6),
         weathering=rng.random() ** 0.8,
         soil=(red, green, blue),
-        wetness=_pick(rng, [0.0, rng.random(), 1.0], [6, 3.3, 0.7]),
-        tillage=_pick(rng, CHOICES["tillage"], [5, 3, 1, 1]),
+        wetness=pick(rng, [0.0, rng.random(), 1.0], [6, 3.3, 0.7]),
+        tillage=pick(rng, CHOICES["tillage"], [5, 3, 1, 1]),
         cracks=rng.uniform(0.3, 1) if rng.random() < 0.25 else 0.0,
         tracks=rng.random() if rng.random() < 0.4 else 0.0,
-        stones_pct=_between(rng, 0.5, 40) if rng.random() < 0.3 else 0.0,
-        weeds_pct=_between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
-        seedlings=_between(rng, 0.04, 0.9) if rng.random() < 0.2 else 0.0,
+        stones_pct=between(rng, 0.5, 40) if rng.random() < 0.3 else 0.0,
+        weeds_pct=between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
+        seedlings=between(rng, 0.04, 0.9) if rng.random() < 0.2 else 0.0,
         **things,
     )
 
@@ -121,21 +121,21 @@ def _surroundings(
     inward, lean = complex(*heading(_INWARD_DEG[side])), complex(*sun.shadow_per_m)
     close, wide = camera_m < _CLOSE_M and scene not in SCENES[2:], span_m > 15 and scene is None
     odds = [8, 2, 0, 0.1, 0.5, 0.5] if close else [3.5, 2.5, 1, 1.2, 0.9, 0.9]
-    scene = scene or _pick(rng, SCENES, odds)
+    scene = scene or pick(rng, SCENES, odds)
     things: dict[str, Any] = {}
     in_m = rng.uniform(20, 100)
     if scene in ("shadow", "crowns"):
-        height_m = _between(rng, 3 if close else 6, 22)
+        height_m = between(rng, 3 if close else 6, 22)
         if scene == "crowns":
             height_m = min(height_m, max(0.8 * camera_m, 3))
-        leaf = _pick(rng, [0.0, rng.random(), 1.0], [3.5, 3, 3.5])
+        leaf = pick(rng, [0.0, rng.random(), 1.0], [3.5, 3, 3.5])
         belt = Belt(side, height_m, leaf, int(rng.integers(1, 4)), rng.uniform(0.1, 0.3) * height_m)
         things["belts"] = (belt,)
         in_m = max((lean / inward).real * height_m * rng.uniform(0.2, 1) - belt.gap_m, 0.5)
         if scene == "crowns":
             in_m = rng.uniform(-0.5, 0.5) * span_m - belt.gap_m + rng.uniform(0, 0.15) * height_m
     if scene == "road" or (wide and rng.random() < 0.4):
-        surface = _pick(rng, ["dirt", "gravel", "asphalt"], [2, 1, 1])
+        surface = pick(rng, ["dirt", "gravel", "asphalt"], [2, 1, 1])
         road = Road(
             side, surface, rng.uniform(3, 7), -in_m - rng.uniform(-0.5, 0.5) * span_m - rng.uniform(0, 5)
         )
@@ -167,11 +167,11 @@ def _typical_spot(rng: np.random.Generator, field: Field, x_m: float, y_m: float
     return float(x[best]), float(y[best])
 
 
-def _pick(rng: np.random.Generator, options: Sequence[Any], odds: Sequence[float]) -> Any:
+def pick(rng: np.random.Generator, options: Sequence[Any], odds: Sequence[float]) -> Any:
     steps = np.cumsum(odds)
     return options[steps.searchsorted(rng.random() * steps[-1], "right")]
 
 
-def _between(rng: np.random.Generator, low: float, high: float) -> float:
+def between(rng: np.random.Generator, low: float, high: float) -> float:
     """Evenly in the logarithm."""
     return low * (high / low) ** rng.random()

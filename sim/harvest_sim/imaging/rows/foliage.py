@@ -1,0 +1,266 @@
+"""Colours and lights the leaves that the camera sees. All colours and strengths are assumed."""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from harvest_sim.field import species as s
+from harvest_sim.field.keyed import mix, uniform
+from harvest_sim.field.rows import Plants, Rows
+from harvest_sim.imaging.ground.light import Light
+from harvest_sim.imaging.ground.looks import linear
+from harvest_sim.imaging.ground.textures import SIZE, waves
+from harvest_sim.imaging.rows.mesh import Mesh, blend, height_of, leaf_of, place_of, uppermost
+
+_BAND_PX = 64
+# Every species draws its green from these, so that colour does not give away a class.
+_GREENS = np.array(
+    [
+        (52, 92, 48),
+        (70, 118, 54),
+        (88, 138, 62),
+        (112, 154, 68),
+        (138, 164, 76),
+        (104, 148, 98),
+        (98, 142, 116),
+        (124, 156, 128),
+    ]
+)
+_TRAITS = "blue green red gloss veins midrib fresh yellow purple spots dust stalk_red"
+LOOK = np.dtype([(name, np.float64) for name in _TRAITS.split()])
+
+
+class Lighting(NamedTuple):
+    """`shadows` are hits as the sun sees them, from `corner`, at `zoom`, with the `slant` of `uppermost`."""
+
+    way: tuple[float, float, float]
+    sun: np.ndarray
+    sky: np.ndarray
+    soil: np.ndarray
+    shadows: np.ndarray
+    corner: complex
+    zoom: float
+    slant: complex
+    sunlit: np.ndarray
+    """What trees leave of the sun at each pixel."""
+    canopy: np.ndarray
+    """The mean height of the leaves round each pixel."""
+    m_per_px: float
+    rain: float
+
+
+def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
+    """A record of LOOK for each plant: the field's, its species' and a little of its own."""
+    rng, kinds = rows.field.rng("foliage"), len(s.NAMES)
+    greens = _GREENS[rng.integers(len(_GREENS), size=(2, kinds))]
+    rgb = greens[0] + rng.random((kinds, 1)) * (greens[1] - greens[0])
+    rgb += rng.uniform(0.2, 0.9) * (_GREENS[rng.integers(len(_GREENS))] - rgb)
+    own = (plants.id[:, None] % 1_000_003 * np.sqrt([2, 3, 5, 7, 11, 13]) + rng.random()) % 1
+    rgb = rgb[plants.species] * np.exp(rng.normal(0, 0.1) + 0.2 * (own[:, :1] - 0.5))
+    rgb *= np.exp(0.12 * (own[:, 1:2] - 0.5) * (1, 0, -1))
+    draws = rng.random((9, kinds))[:, plants.species]
+    out = np.empty(len(plants), LOOK)
+    out["blue"], out["green"], out["red"] = linear(rgb).T
+    out["gloss"] = 0.15 + draws[0] ** 1.5
+    out["veins"], out["midrib"], out["fresh"] = 0.2 + draws[1], 0.15 + draws[2], draws[3]
+    out["yellow"] = 3 * rows.stress * draws[4] * own[:, 2] ** 2
+    out["purple"] = 4 * rows.stress * draws[5] ** 3 * own[:, 3]
+    out["spots"] = 2 * rows.stress * draws[6] * own[:, 4]
+    out["dust"] = rng.random() ** 3 * own[:, 5]
+    out["stalk_red"] = (2 * draws[7] - 1).clip(0, 1)
+    return out
+
+
+def paint_leaves(levels: np.ndarray, mesh: Mesh, looks: np.ndarray, lighting: Lighting) -> None:
+    """Over the ground in `levels`, with four samples to a pixel."""
+    height, width = levels.shape[1:]
+    for top in range(0, height, _BAND_PX):
+        hits = uppermost(mesh, (2 * min(_BAND_PX, height - top), 2 * width), 0, top, 2)
+        _paint(levels, top, hits, mesh, looks, lighting, _skin())
+
+
+def slant_px(light: Light, m_per_px: float) -> complex:
+    """Right and down, from a thing's foot to the shadow of a point one metre up."""
+    return -complex(*light.way[:2]) / max(light.way[2], 0.25) / m_per_px
+
+
+@cache
+def _skin() -> np.ndarray:
+    """Ribs along the rows, blotches, and specks."""
+    return np.dstack([waves(20, 3, 14, 0.2, 40), waves(21, 8, 120, 0.8), waves(22, 4, 16, 0.3)])
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _paint(
+    levels: np.ndarray,
+    top: int,
+    hits: np.ndarray,
+    mesh: Mesh,
+    looks: np.ndarray,
+    light: Lighting,
+    skin: np.ndarray,
+) -> None:
+    leaves, starts, points, outlines = mesh
+    way, sun, sky, soil, shadows, corner, zoom, slant, sunlit, canopy, m_per_px, rain = light
+    halfway = 1 / math.sqrt(2 + 2 * way[2])
+    four = np.empty(4, np.int64)
+    for row in range(len(hits) // 2):
+        y = top + row
+        for x in range(hits.shape[1] // 2):
+            if not (
+                hits[2 * row, 2 * x]
+                | hits[2 * row, 2 * x + 1]
+                | hits[2 * row + 1, 2 * x]
+                | hits[2 * row + 1, 2 * x + 1]
+            ):
+                continue
+            for k in range(4):
+                four[k] = hits[2 * row + (k >> 1), 2 * x + (k & 1)]
+            blue, green, red, open_ = 0.0, 0.0, 0.0, 1.0
+            for k in range(4):
+                hit = four[k]
+                if not hit:
+                    continue
+                # Samples on one leaf are shaded once.
+                n, share = leaf_of(hit), 0.25
+                for other in range(k + 1, 4):
+                    if four[other] and leaf_of(four[other]) == n:
+                        four[other], share = 0, share + 0.25
+                leaf, z = leaves[n], height_of(hit)
+                look = looks[leaf.owner]
+                along, across = place_of(hit)
+                wide = outlines[leaf.outline, int(across > 0), int(along * s.STEPS)]
+                u, v = along * leaf.length_m, across * leaf.half_m
+                shift, grain = 4096 + (leaf.key >> 12 & 511), max(0.012 * leaf.half_m, 0.3 * m_per_px)
+                ribbed = across / (0.35 + 0.65 * wide) * min(40.0, 1.3 * leaf.half_m / m_per_px)
+                rib = skin[int(ribbed + shift) & SIZE - 1, int(along * 200) & SIZE - 1, 0]
+                i, j = int(v / grain + shift) & SIZE - 1, int(u / grain + shift) & SIZE - 1
+                blotch, speck = skin[i, j, 1], skin[i, j, 2]
+                b, g, r, crease, pucker = _surface(
+                    leaf, look, along, across, wide, rib, blotch, speck, m_per_px
+                )
+                dust = min(max(look.dust * (0.3 + 0.25 * (blotch + speck)), 0.0), 0.7)
+                b, g, r = b + dust * (soil[0] - b), g + dust * (soil[1] - g), r + dust * (soil[2] - r)
+
+                nx, ny, nz = blend(points, starts[n], starts[n + 1], along, across, 3)
+                middle = (starts[n] + starts[n + 1]) // 2
+                dx, dy = (
+                    points[middle, 3, 0] - points[middle, 1, 0],
+                    points[middle, 3, 1] - points[middle, 1, 1],
+                )
+                per = 1 / math.sqrt(dx * dx + dy * dy + 1e-6)
+                nx, ny = nx + (crease * dx + pucker * dy) * per, ny + (crease * dy - pucker * dx) * per
+                per = math.copysign(1 / math.sqrt(nx * nx + ny * ny + nz * nz + 1e-9), nz)
+                nx, ny, nz = nx * per, ny * per, nz * per
+                facing = nx * way[0] + ny * way[1] + nz * way[2]
+
+                at = (complex(x + 0.5, y + 0.5) + z * slant - corner) * zoom
+                reached = sunlit[y, x]
+                clear = _clear(shadows, at.real - 0.5, at.imag - 0.5, z + 0.001, n)
+                # Light that comes through a leaf is yellower than what it reflects.
+                front = reached * clear * max(facing, 0.0)
+                through = reached * (clear * 0.75 * max(-facing, 0.0) + 0.07 * (1 - clear) + 0.05)
+                open_sky = (0.6 + 0.4 * nz) / (
+                    1 + max(canopy[y, x] - z, 0.0) / (0.25 * leaf.length_m + 0.004)
+                )
+                open_sky *= 0.75 + 0.35 * max(facing, 0.0) + 0.1 * min(6 * along, 1.0)
+                mirror = max((facing + nz) * halfway, 0.0) ** 8
+                wet = rain * min(max(3 * (speck + 0.3 * blotch) - 5, 0.0), 1.0)
+                gloss = look.gloss * (1 + 0.2 * rib + 0.15 * speck)
+                glint = reached * clear * gloss * (0.02 * mirror + (0.1 + 0.2 * rain) * mirror**4)
+                sheen = open_sky * (gloss * (0.012 + (0.05 + 0.12 * rain) * mirror**2) + 0.25 * wet)
+                blue += share * (
+                    b * (sun[0] * (front + 0.35 * through) + sky[0] * open_sky)
+                    + sun[0] * glint
+                    + sky[0] * sheen
+                )
+                green += share * (
+                    g * (sun[1] * (front + 1.25 * through) + sky[1] * open_sky)
+                    + sun[1] * glint
+                    + sky[1] * sheen
+                )
+                red += share * (
+                    r * (sun[2] * (front + 1.25 * through) + sky[2] * open_sky)
+                    + sun[2] * glint
+                    + sky[2] * sheen
+                )
+                open_ -= share
+            levels[0, y, x] = min(max(blue + open_ * levels[0, y, x], 0.0), 65535.0)
+            levels[1, y, x] = min(max(green + open_ * levels[1, y, x], 0.0), 65535.0)
+            levels[2, y, x] = min(max(red + open_ * levels[2, y, x], 0.0), 65535.0)
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _clear(shadows: np.ndarray, x: float, y: float, z: float, leaf: int) -> float:
+    """The share of the sun that other leaves let reach a point."""
+    if not (0 <= x < shadows.shape[1] - 1 and 0 <= y < len(shadows) - 1):
+        return 1.0
+    column, row, clear = int(x), int(y), 1.0
+    for k in range(4):
+        hit = shadows[row + (k >> 1), column + (k & 1)]
+        if height_of(hit) > z and leaf_of(hit) != leaf:
+            clear -= (1 - abs(x - column - (k & 1))) * (1 - abs(y - row - (k >> 1)))
+    return clear
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _surface(
+    leaf: Any,
+    look: Any,
+    along: float,
+    across: float,
+    wide: float,
+    rib: float,
+    blotch: float,
+    speck: float,
+    m_per_px: float,
+) -> tuple[float, float, float, float, float]:
+    """Blue, green and red, and how the surface tilts across the leaf and along it."""
+    outline, own = leaf.outline // s.VARIANTS, mix(leaf.key, 0)
+    off, px = abs(across), m_per_px / leaf.half_m
+    fresh = look.fresh * leaf.youth * leaf.youth * (1.3 - along)
+    gain = (0.88 + 0.24 * uniform(own, 0)) * (1 + 0.05 * blotch + 0.02 * speck)
+    pale, crease, pucker = 0.0, 0.0, 0.0
+    purple = look.purple * (1.1 - leaf.youth) * (0.3 + (off / (wide + 0.01)) ** 3)
+    if outline == s.STALK:
+        pale, purple = 0.5, 1.2 * look.stalk_red * (1 - 0.6 * along)
+    elif outline <= s.BLADE or leaf.half_m < 0.1 * leaf.length_m:
+        thick = 0.13 * (1.1 - along)
+        pale = look.midrib * min(max((thick - off) / (px + 0.05) + 0.5, 0.0), min(2 * thick / px, 1.0))
+        pale *= 0.3 if outline == s.THUMB else 1.0
+        pale += 0.6 * max(1 - 7 * along, 0.0)
+        gain *= 1 + 0.06 * look.veins * rib
+        crease, pucker = (
+            0.05 * look.veins * rib - 0.22 * min(max(across / (px + 0.06), -1.0), 1.0),
+            0.03 * blotch,
+        )
+    else:
+        # Side veins leave the midrib at a slant and curve towards the tip.
+        count = 4 + 2.5 * uniform(own, 1)
+        phase = (
+            count * (along - off * (0.8 + 0.4 * off) * leaf.half_m / leaf.length_m) + 0.3 * (across > 0) + 8
+        )
+        phase += 0.04 * blotch
+        between, blur = phase - int(phase) - 0.5, count * m_per_px / leaf.length_m
+        veined = look.veins * (0.25 if outline == s.OVAL or outline == s.SPOON else 1.0)
+        side = max(1 - abs(between) / (0.06 + blur), 0.0) * 0.06 / (0.06 + blur)
+        thick = 0.06 * (1.15 - along)
+        pale = veined * max(0.6 * side, max(1 - off / (thick + px), 0.0) * 1.3 * thick / (thick + 0.5 * px))
+        pucker = veined * math.copysign(0.5 - abs(between), between) * 0.5 / (1 + 4 * blur) + 0.04 * blotch
+        crease = 0.04 * speck - 0.18 * min(max(across / (px + 0.05), -1.0), 1.0)
+    b = look.blue * gain * (1 - 0.3 * fresh + 1.3 * pale)
+    g = look.green * gain * (1 + 0.55 * fresh + 0.75 * pale)
+    r = look.red * gain * (1 + 0.85 * fresh + 1.3 * pale)
+    # Old leaves yellow first, and die from the tip.
+    aged = look.yellow * uniform(own, 2) * max(1.1 - leaf.youth, 0.0) * (0.5 + along * along + 0.15 * blotch)
+    t = min(max(aged, 0.0), 0.85)
+    b, g, r = b + t * (0.05 - b), g + t * (0.38 - g), r + t * (0.4 - r)
+    t = min(max(purple, 0.0), 0.8)
+    b, g, r = b + t * (0.06 - b), g + t * (0.045 - g), r + t * (0.13 - r)
+    t = min(max(max(4 * (aged - 0.9), 2 * (0.6 * speck + 0.7 * blotch + 1.8 * look.spots - 3.4)), 0.0), 1.0)
+    return b + t * (0.12 - b), g + t * (0.22 - g), r + t * (0.32 - r), crease, pucker
