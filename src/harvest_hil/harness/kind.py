@@ -79,6 +79,10 @@ class Picture:
 
 
 class Scorer(Protocol):
+    def watch(self, world: Any) -> None:
+        """Before the run: the world, for a scorer that must see more of it than the frames."""
+        return
+
     def witness(self, exposure: Any) -> None:
         """On a lockstep bench: what the next record's frame truly shows, after any fault."""
         return

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
+
 import simpy
 
+from harvest_hil.harness.faults import Fault
 from harvest_hil.stack.clock import Clock
 from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.program import Perceiver
@@ -33,7 +37,10 @@ class WorldClock:
 class LockstepWorker:
     """Perceives at once, and holds the result back for as long as the simulated computer would take."""
 
-    def __init__(self, perceiver: Perceiver, clock: Clock, latency_s: float) -> None:
+    def __init__(
+        self, perceiver: Perceiver, clock: Clock, latency_s: float, slowdowns: Sequence[Fault] = ()
+    ) -> None:
+        self._slowdowns = slowdowns
         self._perceiver = perceiver
         self._clock = clock
         self._latency_s = latency_s
@@ -42,8 +49,9 @@ class LockstepWorker:
     def submit(self, frame: Frame) -> bool:
         if self._pending:
             return False
-        value = self._perceiver(frame.image)
-        self._pending = Result(frame.t_s, frame.number, self._clock.now() + self._latency_s, value)
+        value, t_s = self._perceiver(frame.image), self._clock.now()
+        latency_s = self._latency_s * prod(fault.amount for fault in self._slowdowns if fault.active(t_s))
+        self._pending = Result(frame.t_s, frame.number, t_s + latency_s, value)
         return True
 
     def collect(self) -> tuple[Result, ...]:

@@ -72,6 +72,7 @@ class Run:
         self._simulated = self._bench.simulates(plan.devices)
         world = scenario.world(env)
         self._scorer = scenario.scorer(illustrate)
+        self._scorer.watch(world)
 
         def develop(exposure: Any) -> Any:
             self._scorer.witness(exposure)

@@ -20,7 +20,7 @@ from harvest_hil.harness.properties import AnyRequirement
 from harvest_hil.harness.trace import Trace, stack_signals
 from harvest_hil.stack import config
 from harvest_hil.stack.config import Misplaced, Section, unknown
-from harvest_hil.stack.devices import ESTOP
+from harvest_hil.stack.devices import COMPUTER, ESTOP
 from harvest_hil.stack.program import Plan
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 KINDS = {
     "harvest": "harvest_hil.harness.harvest.scenario:HarvestScenario",
     "residue": "harvest_hil.harness.residue.scenario:ResidueScenario",
+    "weeding": "harvest_hil.harness.weeding.scenario:WeedingScenario",
 }
 DEFAULT_KIND = "harvest"
 MAX_DURATION_S = 48 * 3600
@@ -164,6 +165,8 @@ class Scenario(Section):
         return config.validate(data, type(self), source)
 
     def fault_modes(self, device: str) -> tuple[str, ...]:
+        if device == COMPUTER:
+            return ("off", "slow")
         if device == ESTOP:
             return ("pressed", "off", *LINK_MODES)
         if device == self.plan().devices.camera:
@@ -181,6 +184,7 @@ class Scenario(Section):
     def _check_names(self: Self) -> Self:
         plan = self.plan()
         faultable = [name for name in plan.devices.names if name != plan.devices.display]
+        faultable += [COMPUTER] if self.LOCKSTEP_ONLY else []
         for i, fault in enumerate(self.faults):
             if fault.device not in faultable:
                 raise Misplaced(unknown("device", fault.device, faultable), "faults", i, "device")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +44,14 @@ class Trace(Mapping[str, np.ndarray]):
         copy = Trace(list(self), self._table.copy())
         for name, mask in gaps.items():
             copy[name][mask] = np.nan
+        return copy
+
+    def backfilled(self, names: Iterable[str]) -> Trace:
+        """A copy in which each of these signals has its first value from the start."""
+        copy = self.without({})
+        for values in map(copy.__getitem__, names):
+            first = np.isfinite(values).argmax()
+            values[:first] = values[first]
         return copy
 
     def mean(self, name: str) -> float | None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 ESTOP = "estop"
 """The sensor, and its one value, that stops everything when it reads 1."""
+COMPUTER = "computer"
+"""What a fault of the stack's own computer is called."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class ActuatorSpec:
     follow_s: float = 4.0
     """How long it may take to get there."""
     poll_s: float = 1.0
+    switches: bool = False
+    """Its value is a bit for each of several switches, so a value between two others means nothing."""
+    interlocked: bool = False
+    """The gate holds it at its safe value while anything at all has a fault."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class SafetyGate:
     def __init__(self, program: Program, actuators: Mapping[str, ActuatorSpec]) -> None:
         self._program = program
         self._specs = actuators
+        self._interlocked = {name: spec.safe for name, spec in actuators.items() if spec.interlocked}
         self._starting = set(actuators)
         self._commanded: dict[str, float] = {}
         self._moved_s = dict.fromkeys(actuators, -math.inf)
@@ -30,6 +31,8 @@ class SafetyGate:
             self._approach_start(inputs)
         ready = self._ready(inputs.faults)
         decision = self._program.step(inputs, ready)
+        if self._interlocked and (inputs.faults or decision.faults):
+            ready = self._lock(ready)
         for name, wanted in decision.wanted.items():
             if not math.isfinite(wanted):
                 signal = self._specs[name].signal
@@ -54,13 +57,19 @@ class SafetyGate:
             return {}
         return {n: v for n, v in self._commanded.items() if n not in faults and n not in self._starting}
 
+    def _lock(self, ready: Mapping[str, float]) -> Mapping[str, float]:
+        """An actuator that is away is included: it is sent its standing command when it comes back."""
+        if not self._interlocked.items() <= self._commanded.items():
+            self._commanded = {**self._commanded, **self._interlocked}
+        return {name: value for name, value in ready.items() if name not in self._interlocked}
+
     def _approach_start(self, inputs: Inputs) -> None:
         """Actuators are found wherever they were left, and go from there at their own rate."""
         for name, spec in self._specs.items():
             position = inputs.readings[spec.signal]
             if name in self._starting and position is not None and ESTOP not in inputs.faults:
                 if name not in self._commanded:
-                    there = abs(position - spec.start) <= spec.tolerance
+                    there = spec.switches or abs(position - spec.start) <= spec.tolerance
                     origin = spec.start if there else min(max(position, spec.low), spec.high)
                     self._commanded = {**self._commanded, name: origin}
                 origin = self._commanded[name]
@@ -72,6 +81,8 @@ class SafetyGate:
         spec = self._specs[name]
         reach = spec.rate_per_s * min(t_s - self._moved_s[name], BURST_S)
         allowed = min(max(wanted, origin - reach, spec.low), origin + reach, spec.high)
+        if spec.switches and allowed != round(wanted):
+            allowed = spec.safe  # The nearest value in range may be every switch on.
         self._moved_s[name] = t_s
         self._commanded = {**self._commanded, name: allowed}  # Earlier records keep the old map.
         return abs(allowed - wanted) <= 1e-9 * (spec.high - spec.low)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Mapping
+from functools import reduce
+from operator import and_
 
 from harvest_hil.errors import RunError, describe
 from harvest_hil.stack.devices import ActuatorSpec, SensorSpec
@@ -12,6 +14,7 @@ from harvest_hil.stack.drivers.protocols import Actuator, DeviceError, Sensor, U
 
 Readings = dict[str, float | None]
 
+NOT_FOLLOWING = "not following its command"
 TRUSTED_AFTER = 3
 """Sensible readings in a row that it takes to believe a sensor again: nonsense is sometimes in range."""
 
@@ -42,7 +45,7 @@ class WatchedActuator:
             readings[self._spec.signal] = None
             self._lose(error)
         else:
-            self.fault = None if self._follows(t_s) else "not following its command"
+            self.fault = None if self._follows(t_s) else NOT_FOLLOWING
 
     def command(self, t_s: float, target: float) -> None:
         if target == self._target:
@@ -61,6 +64,8 @@ class WatchedActuator:
         if target is None or abs(position - target) <= spec.tolerance:
             return True
         lately = [target, *(old for left_s, old in self._left if t_s - left_s < spec.follow_s)]
+        if spec.switches:
+            return not reduce(and_, (round(position) ^ round(each) for each in lately))
         return min(lately) - spec.tolerance <= position <= max(lately) + spec.tolerance
 
     def _lose(self, error: DeviceError) -> None:

@@ -14,6 +14,7 @@ from harvest_hil.stack.record import Inputs
 PLANS = {
     "harvest": "harvest_hil.stack.harvest.plan:HarvestPlan",
     "residue": "harvest_hil.stack.residue.plan:ResiduePlan",
+    "weeding": "harvest_hil.stack.weeding.plan:WeedingPlan",
 }
 
 Perceiver = Callable[[Any], Any]

@@ -30,4 +30,5 @@ def schedule(bench: Bench, links: Mapping[str, StubLink], faults: Iterable[Fault
 
 def touched(bench: Bench, faults: Iterable[Fault]) -> set[str]:
     """The devices that share a link with one of these faults."""
-    return {name for fault in faults for name in bench.devices_on(bench.devices[fault.device].link)}
+    links = {bench.devices[fault.device].link for fault in faults if fault.device in bench.devices}
+    return {name for link in links for name in bench.devices_on(link)}

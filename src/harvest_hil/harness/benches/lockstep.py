@@ -8,7 +8,7 @@ from harvest_hil.errors import InputError
 from harvest_hil.harness.benches.rig import Reach, Rig
 from harvest_hil.harness.faults import LINK_MODES
 from harvest_hil.harness.lockstep import LockstepWorker, WorldClock
-from harvest_hil.stack.devices import Devices
+from harvest_hil.stack.devices import COMPUTER, Devices
 from harvest_hil.stack.drivers.protocols import Driver
 from harvest_hil.stack.loop import Loop
 from harvest_hil.stack.record import Record
@@ -27,6 +27,8 @@ class SimBench:
         for fault in rig.scenario.faults:
             if fault.mode in LINK_MODES:
                 raise InputError(f"fault mode {fault.mode} needs a link to act on: use --bench wire")
+            if (fault.device, fault.mode) == (COMPUTER, "off"):
+                raise InputError("a computer that is off needs the firmware's watchdogs: use --bench wire")
         return run_in_lockstep(rig, rig.plan.devices, rig.devices, lambda faults: {f.device for f in faults})
 
 
@@ -35,11 +37,18 @@ def run_in_lockstep(
 ) -> Generator[Record, None, None]:
     clock, plan, end_s = WorldClock(rig.env), rig.plan, rig.scenario.duration_s
     program = plan.program(rig.controller)
-    worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.latency_s)
+    outages, slowdowns = (
+        [fault for fault in rig.scenario.faults if (fault.device, fault.mode) == (COMPUTER, mode)]
+        for mode in ("off", "slow")
+    )
+    worker = LockstepWorker(rig.perceiver or plan.perceiver(), clock, rig.scenario.latency_s, slowdowns)
     loop = Loop(devices, drivers, program, worker, clock)
     try:
         while loop.wake_s < end_s:
-            yield loop.step()
+            if back_s := [fault.until_s for fault in outages if fault.active(loop.wake_s)]:
+                loop.wake_s = max(back_s)
+            else:
+                yield loop.step()
         clock.sleep_until(end_s)
     finally:
         rig.report_unsafe(make_safe(drivers, devices.actuators), reach)

@@ -19,7 +19,7 @@ from harvest_hil.stack.record import Record
 from harvest_sim.ticks import ticks
 
 TICK_S = 0.1
-"""How finely the stubs' watchdogs keep time when there is no traffic."""
+"""How finely the stubs' watchdogs keep time when there is no traffic, unless a device is polled faster."""
 
 
 class WireBench(SimBench):
@@ -31,7 +31,7 @@ class WireBench(SimBench):
         devices = fit(bench, rig.plan.devices)
         links = wire_stubs(bench, rig.devices, clock, scenario.seed)
         link_faults.schedule(bench, links, scenario.faults, 0.0)
-        rig.env.process(_keep_ticking(rig.env, links.values()))
+        rig.env.process(_keep_ticking(rig.env, links.values(), min([TICK_S, *devices.poll_s.values()])))
         ports = {name: MemoryPort(link, clock) for name, link in links.items()}
         # A stream needs threads and the wall clock, so the camera stays on the world.
         with open_drivers(bench, replace(devices, camera=None).names, clock, ports) as drivers:
@@ -40,8 +40,10 @@ class WireBench(SimBench):
             )
 
 
-def _keep_ticking(env: simpy.Environment, links: Collection[StubLink]) -> Generator[simpy.Event, None, None]:
+def _keep_ticking(
+    env: simpy.Environment, links: Collection[StubLink], period_s: float
+) -> Generator[simpy.Event, None, None]:
     while True:
-        yield env.timeout(ticks(TICK_S))
+        yield env.timeout(ticks(period_s))
         for link in links:
             link.tick()

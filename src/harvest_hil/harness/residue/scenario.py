@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from harvest_hil.harness.envelope import Envelope, usual_troubles
@@ -141,11 +140,7 @@ class ResidueScenario(Scenario):
 
     def meaningful(self, trace: Trace) -> Trace:
         """The drone may reach the shadow late. Its error has not been missing until then, but waiting."""
-        filled = trace.without({})
-        for values in (filled[name] for name in (*ERRORS, "measured_cover_class")):
-            first = np.isfinite(values).argmax()
-            values[:first] = values[first]
-        return filled
+        return trace.backfilled((*ERRORS, "measured_cover_class"))
 
     def applies(self, key: str) -> bool:
         return super().applies(key) and key not in [f"field.{each}" for each in self.field.idle_keys]

@@ -1,0 +1,1 @@
+"""`kind: weeding`: a robot that treats each weed and spares the maize."""

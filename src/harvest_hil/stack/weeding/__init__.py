@@ -1,0 +1,1 @@
+"""The weeding robot's stack: from photos and a wheel to nozzles and a hoe."""
