@@ -17,8 +17,10 @@ from harvest_sim.field.keyed import mix, uniform
 
 # Angles are in radians, and `turn` is anticlockwise from east. Over a leaf's length, `droop` is lost from its
 # pitch, `sweep` added to its turn, and `twist` to its roll. `half_m` is half its width, `cup` and `curl` how
-# far its sides bend up (all along, and more at the base), and `wave` how far its edges ripple.
-_SHAPE = "x y z turn pitch droop sweep roll twist length_m half_m cup curl wave shoulder youth"
+# far its sides bend up (all along, and more at the base), and `wave` how far its edges ripple. `sway` makes
+# it snake, and `kink` is how sharply it has folded over at one place. `sunk` is the share of the light that
+# never reaches it.
+_SHAPE = "x y z turn pitch droop sweep roll twist length_m half_m cup curl wave shoulder youth sway kink sunk"
 LEAF = np.dtype(
     [
         ("key", np.int64),
@@ -29,7 +31,7 @@ LEAF = np.dtype(
 )
 _MOST = 400  # leaves and stalks of one plant
 _MAIZE_LENGTHS = np.array([0.27, 0.55, 0.88, 1.22, 1.55, 1.85, 2.1, 2.3, 2.4])
-_MAIZE_BREADTHS = np.array([2.2, 1.2, 0.92, 0.9, 0.95, 1.0, 1.0, 1.0, 1.0])
+_MAIZE_BREADTHS = np.array([2.0, 1.15, 0.92, 0.9, 0.95, 1.0, 1.0, 1.0, 1.0])
 _GOLDEN = 2.39996
 
 
@@ -77,12 +79,18 @@ def trace(leaf: Any, lean: complex, out: np.ndarray) -> None:
     for i in range(steps + 1):
         t = i / steps
         out[i, 0], out[i, 1], out[i, 2] = x + lean.real * z, y + lean.imag * z, z
-        out[i, 3], out[i, 4] = leaf.turn + leaf.sweep * t * t, leaf.pitch - leaf.droop * t * (0.6 + 0.4 * t)
-        t += 0.5 / steps
-        turn, pitch = leaf.turn + leaf.sweep * t * t, leaf.pitch - leaf.droop * t * (0.6 + 0.4 * t)
+        out[i, 3], out[i, 4] = _heading(leaf, t)
+        turn, pitch = _heading(leaf, t + 0.5 / steps)
         level = step_m * math.cos(pitch)
         x, y = x + level * math.cos(turn), y + level * math.sin(turn)
         z = max(z + step_m * math.sin(pitch), min(z, leaf.half_m + 0.002))
+
+
+@njit(cache=True, fastmath=True)
+def _heading(leaf: Any, t: float) -> tuple[float, float]:
+    folded = leaf.kink * min(max(6 * (t - 0.4 - (leaf.key >> 24 & 15) / 45), 0.0), 1.0)
+    turn = leaf.turn + leaf.sweep * t * t + leaf.sway * t * (t - 0.45) * (t - 0.85) * 10 + folded
+    return turn, max(leaf.pitch - leaf.droop * t * (0.6 + 0.4 * t) - 0.6 * abs(folded), -1.45)
 
 
 @njit(cache=True)
@@ -126,32 +134,47 @@ def _stalk(
 @njit(cache=True)
 def _maize(out: np.ndarray, state: np.ndarray, kind: Any, stage: float, scale: float) -> None:
     """Leaves alternate in two ranks. The youngest stand rolled in the whorl, and open as they grow."""
-    count, foot = int(stage), (0.0, 0.0, 0.0)
+    count, foot = max(int(stage), 2), (0.0, 0.0, 0.0)
     unit_m = scale * kind.length_m
-    breadth = kind.breadth * (0.85 + 0.5 * uniform(state[2], 0)) * _any(state, 0.9, 1.12)
-    limp = (0.55 + 0.8 * uniform(state[2], 1)) * _any(state, 0.8, 1.2)
-    unruly = 0.5 + uniform(state[2], 2)
-    rank, spiral = _any(state, 0.0, 2 * math.pi), _about(state, 0.25)
-    way, upright = _any(state, 0.0, 2 * math.pi), math.pi / 2 - abs(_about(state, 0.2))
-    top_m = unit_m * (0.06 + 0.085 * stage) * _any(state, 0.8, 1.2)
-    _stalk(out, state, foot, way, upright, top_m, unit_m * (0.012 + 0.006 * stage))
-    for i in range(count):
-        grown = min((stage - i - (0.8 if i else 0.0)) / 1.7, 1.0)
+    breadth = kind.breadth * (0.9 + 0.6 * uniform(state[2], 0)) * _any(state, 0.9, 1.12)
+    limp = (0.5 + 0.85 * uniform(state[2], 1)) * _any(state, 0.8, 1.2)
+    unruly = 0.5 + 1.1 * uniform(state[2], 2)
+    rank, spiral = _any(state, 0.0, 2 * math.pi), _about(state, 0.35 * unruly)
+    way, upright = _any(state, 0.0, 2 * math.pi), math.pi / 2 - abs(_about(state, 0.22))
+    top_m = unit_m * (0.04 + 0.075 * stage) * _any(state, 0.7, 1.2)
+    thick_m = unit_m * (0.012 + 0.008 * stage)
+    _stalk(out, state, foot, way, upright, 0.98 * top_m, 0.85 * thick_m)
+    whorl_m = thick_m * _any(state, 0.7, 1.2)
+    at = _along(_along(foot, way, upright, top_m), rank + math.pi, 0.0, whorl_m)
+    floor = _strip(out, state, np.int64(s.OVAL), at, rank, 0.0)
+    floor.length_m, floor.half_m, floor.youth, floor.sunk = 2 * whorl_m, whorl_m, 1.3, _any(state, 0.2, 0.8)
+    # One leaf more than is counted is only a spike.
+    for i in range(count + (stage >= 2)):
+        grown = min(max(stage - i - (0.55 if i else 0.0), 0.0) / 1.8, 1.0)
+        turn = rank + i * (math.pi + spiral) + _about(state, 0.27 * unruly)
         at = _along(foot, way, upright, top_m * min((i + 1.0) / max(stage - 1.5, 1.0), 1.0))
-        turn = rank + i * (math.pi + spiral) + _about(state, 0.24 * unruly)
-        pitch = 1.42 - grown * _any(state, 0.35, 0.8) - 0.06 * max(stage - i - 2.5, 0.0)
-        leaf = _strip(out, state, s.STRAP if i else s.THUMB, at, turn, pitch)
-        full_m = unit_m * _MAIZE_LENGTHS[i] * _any(state, 0.85, 1.15)
-        leaf.length_m = full_m * (0.25 + 0.75 * grown)
-        leaf.half_m = 0.5 * full_m * breadth * _MAIZE_BREADTHS[i] * (0.6 + 0.4 * grown)
-        leaf.droop = limp * (0.35 + 0.65 * grown) * min(0.8 + 0.35 * i, 1.75) * _any(state, 0.7, 1.35)
-        leaf.sweep, leaf.roll = _about(state, 0.4 * unruly), _about(state, 0.2)
-        leaf.twist = _about(state, unruly * min(0.25 + 0.2 * i, 0.8))
-        leaf.cup, leaf.curl = _any(state, 0.0, 0.6) + 0.9 * (1 - grown), 2.0 + 1.5 * (1 - grown)
-        leaf.wave, leaf.youth = (
-            min(0.08 * i, 0.3) * _any(state, 0.3, 1.4),
-            (i + 1) / stage * (1.3 - 0.6 * grown),
+        pitch = 1.45 - grown * _any(state, 0.3, 0.8) - 0.06 * max(stage - i - 2.5, 0.0)
+        outline = s.STRAP if i > 1 or (i == 1 and _any(state, 0.0, 1.0) < 0.6) else s.THUMB
+        leaf = _strip(
+            out,
+            state,
+            outline,
+            _along(at, turn, 0.0, (0.7 - 0.9 * grown * (i < count - 2)) * whorl_m),
+            turn,
+            pitch,
         )
+        full_m = unit_m * _MAIZE_LENGTHS[i] * _any(state, 0.85, 1.15)
+        leaf.length_m = full_m * (0.22 + 0.78 * grown) * (1.0 if i < count else 0.6)
+        leaf.half_m = 0.5 * full_m * breadth * _MAIZE_BREADTHS[i] * (0.55 + 0.45 * grown)
+        leaf.droop = limp * (0.4 + 0.6 * grown) * min(0.8 + 0.35 * i, 1.75) * _any(state, 0.7, 1.35)
+        leaf.sweep, leaf.roll = _about(state, 0.45 * unruly), _about(state, 0.15)
+        leaf.twist = _about(state, unruly * min(0.3 + 0.25 * i, 1.0))
+        leaf.sway = _about(state, 0.22 * unruly * grown * min(i, 2))
+        leaf.kink = _about(state, 0.8) * (_any(state, 0.0, 1.0) < 0.06 * unruly * i * grown)
+        leaf.cup = _any(state, -0.2, 0.8) + 0.7 * (1 - grown)
+        leaf.curl = min(0.8 * leaf.half_m / whorl_m, 1.9) + 0.5 * (1 - grown)
+        leaf.wave = min(0.05 + 0.1 * i, 0.4) * _any(state, 0.3, 1.5)
+        leaf.youth = min((i + 1) / stage, 1.0) * (1.35 - 0.55 * grown)
 
 
 @njit(cache=True)
@@ -171,7 +194,7 @@ def _grass(out: np.ndarray, state: np.ndarray, kind: Any, stage: float, scale: f
         rank = _any(state, 0.0, 2 * math.pi)
         for i in range(count):
             last = i == count - 1
-            turn = rank + i * math.pi + _about(state, 0.55)
+            turn = rank + i * (math.pi if kind.leaves < 8 else _GOLDEN) + _about(state, 0.55)
             if slope < 0.9:
                 turn = way + (1 - 2 * (i & 1)) * _any(state, 0.2, 0.5 if last else 1.3)
             at = _along(foot, way, slope, stem_m * (i + 1) / count)
@@ -183,7 +206,8 @@ def _grass(out: np.ndarray, state: np.ndarray, kind: Any, stage: float, scale: f
             leaf.droop, leaf.sweep = limp * _any(state, 0.3, 1.7), _about(state, 0.55)
             leaf.roll, leaf.twist = _about(state, 0.3), _about(state, 0.9)
             leaf.cup, leaf.curl, leaf.wave = _any(state, 0.0, 0.8), 1.2, _any(state, 0.0, 0.15)
-            leaf.youth = 0.7 * (i + 1) / count
+            leaf.youth, leaf.sway = 0.9 * (i + 1) / count, _about(state, 0.3)
+            leaf.kink = _about(state, 0.9) * (_any(state, 0.0, 1.0) < 0.15)
 
 
 @njit(cache=True)

@@ -72,6 +72,12 @@ _STONES = (
     Kind(p.STONE, p.LUMP, 0.4, 0.019, 0.014, level=0.2),
     Kind(p.STONE, p.LUMP, 0.4, 0.008, 0.006, level=0.1),
 )
+# String, labels and scraps.
+RUBBISH = (
+    Kind(p.PAINT, p.BOX, 0.35, 1.2, 0.005, 0.03),
+    Kind(p.ROOF, p.BOX, 0.4, 0.09, 0.03),
+    Kind(p.PAINT, p.FLAKE, 0.25, 0.05, 0.03, 0.1),
+)
 # Strengths of patches and of windrows.
 _PATTERNS = {"even": (0.1, 0.0), "patches": (0.6, 0.1), "windrows": (0.25, 0.85), "strips": (0.25, 1.1)}
 _STRIP_M = 0.76
@@ -143,6 +149,14 @@ def stones(field: Field) -> Layer:
         field, rng, (0.3, 0.2, 0.0), [(*road.box(field.size_m), 0.0) for road in field.roads], 1.0
     )
     return Layer(spread._replace(scale=-math.log1p(-field.stones_pct / 100)), kinds)
+
+
+@lru_cache(maxsize=4)
+def rubbish(field: Field, amount: float) -> Layer:
+    """An amount of 1 covers about a seventh of the ground."""
+    rng = field.rng("rubbish")
+    spread = _spread(field, rng, (0.0, 0.0, 0.0), [], 1.0)
+    return Layer(spread._replace(scale=0.15 * amount), _varied(RUBBISH, rng, 1.0, 1.3))
 
 
 def straw_at(field: Field, x_m: np.ndarray | float, y_m: np.ndarray | float) -> np.ndarray:

@@ -31,7 +31,7 @@ RANGES = {
     "stress": (0, 1),
 }
 MOST_LEAVES = 8
-SPAN = 2.6
+SPAN = 2.8
 """No part of a plant is further from its foot than this many times its `size_m`."""
 _FAR_M = 50_000.0  # ids hold a place up to here
 _CELL_M = 0.25

@@ -18,8 +18,8 @@ VARIANTS, STEPS = 8, 256
 # lobes, and of its teeth.
 _OUTLINES = {
     STALK: (0.5, 1.0, 0.01, 0, 0, 0, 0),
-    STRAP: (0.42, 0.6, 1.15, 0, 0, 0, 0),
-    THUMB: (0.55, 0.5, 0.5, 0, 0, 0, 0),
+    STRAP: (0.38, 0.8, 1.2, 0, 0, 0, 0),
+    THUMB: (0.52, 0.66, 0.5, 0, 0, 0, 0),
     BLADE: (0.3, 0.6, 0.9, 0, 0, 0, 0),
     OVAL: (0.5, 0.08, 0.55, 0, 0, 0, 0),
     EGG: (0.36, 0.06, 0.85, 4, 0.07, 0, 0),
@@ -30,7 +30,7 @@ _OUTLINES = {
     TOOTHED: (0.32, 0.06, 1.0, 3, 0.2, 13, 0.16),
     LOBED: (0.7, 0.15, 0.7, 5, 0.7, 14, 0.1),
     LYRE: (0.66, 0.08, 0.5, 3, 0.3, 11, 0.09),
-    FERN: (0.5, 0.3, 0.6, 4, 0.9, 0, 0),
+    FERN: (0.5, 0.5, 0.5, 4, 0.88, 0, 0),
     FAN: (0.5, 0.1, 0.45, 4, 0.35, 0, 0),
 }
 
@@ -64,12 +64,14 @@ _G, _B = GRASS_WEED, BROADLEAF_WEED
 SPECIES = {
     "maize": Species(MAIZE, STRAP, 0.2, 0.13, 8),
     "barnyard grass": Species(_G, BLADE, 0.09, 0.07, 5, 0.65, shoots=5),
-    "foxtail": Species(_G, LANCE, 0.075, 0.085, 5, 0.8, shoots=3),
+    "foxtail": Species(_G, STRAP, 0.075, 0.075, 5, 0.8, shoots=3),
     "crabgrass": Species(_G, LANCE, 0.045, 0.14, 4, 0.4, shoots=6, rise=0.3),
     "goosegrass": Species(_G, BLADE, 0.075, 0.055, 4, 0.35, shoots=7),
     "johnsongrass": Species(_G, BLADE, 0.13, 0.05, 5, 0.9, shoots=2),
     "wild oat": Species(_G, BLADE, 0.11, 0.04, 3, 0.9, shoots=2, rise=0.08),
     "ryegrass": Species(_G, BLADE, 0.09, 0.024, 3, 0.8, shoots=9, rise=0.06),
+    "bentgrass": Species(_G, BLADE, 0.045, 0.016, 4, 0.6, shoots=3, rise=0.05),
+    "nutsedge": Species(_G, BLADE, 0.09, 0.045, 8, 0.7, rise=0.02),
     "blackgrass": Species(_G, BLADE, 0.07, 0.018, 3, 0.7, shoots=2, rise=0.1),
     "lambsquarters": Species(_B, GOOSEFOOT, 0.028, 0.62, 12, 0.4, 0.45, 3, paired=True, seed_leaf=0.22),
     "pigweed": Species(_B, EGG, 0.034, 0.66, 10, 0.4, 0.55, 2, seed_leaf=0.25),
@@ -89,6 +91,7 @@ SPECIES = {
     "cranesbill": Species(_B, FAN, 0.016, 1.15, 9, 0.4, 1.5, rise=0.02, shoulder=0.35, seed_leaf=1.3),
     "smartweed": Species(_B, LANCE, 0.045, 0.27, 7, 0.4, 0.15, 2, seed_leaf=0.25),
     "dock": Species(_B, OVAL, 0.045, 0.48, 6, 0.55, 0.45, rise=0.02, paired=True, seed_leaf=0.24),
+    "beet": Species(_B, OVAL, 0.055, 0.45, 4, 0.6, 0.35, rise=0.02, paired=True, seed_leaf=0.22),
     "bindweed": Species(_B, HEART, 0.028, 0.62, 5, 0.3, 0.6, 3, shoulder=0.7, seed_leaf=0.9),
 }
 NAMES = tuple(SPECIES)
@@ -111,6 +114,13 @@ def outlines() -> np.ndarray:
         falling = (1 - ((along - widest) / (1 - widest)).clip(0, 1) ** 2) ** point
         for side in sides:
             uneven = along + 0.015 * np.sin(rng.uniform(5, 14) * along + rng.uniform(0, 7))
-            notch = (1 - abs(np.sin(np.pi * lobes * uneven))) ** (1.0 if cut < 0.8 else 0.25)
+            notch = 1 - abs(np.sin(np.pi * lobes * uneven))
+            if row // VARIANTS == FERN:
+                notch = (4 * notch).clip(0, 1) ** 2
             side[:] = rising * falling * (1 - cut * notch) * (1 - bite * (1 - teeth * uneven % 1))
+            if row >= VARIANTS:
+                side *= 0.96 + 0.02 * np.sin(rng.uniform((8, 20), (20, 45)) * (along[:, None] + 1)).sum(1)
+        if row >= VARIANTS and row % VARIANTS == 0:
+            # An insect has bitten this one.
+            sides[0] *= 1 - 0.6 * (1 - ((along - rng.uniform(0.4, 0.8)) / 0.05) ** 2).clip(0) ** 0.5
     return table

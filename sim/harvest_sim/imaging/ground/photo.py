@@ -13,7 +13,7 @@ from numba import njit
 from harvest_sim.field import Field, Sky
 from harvest_sim.imaging import optics
 from harvest_sim.imaging.ground.camera import Camera, develop, sharpened, smeared
-from harvest_sim.imaging.ground.canvas import CLASSES, STRAW, Canvas
+from harvest_sim.imaging.ground.canvas import CLASSES, OPEN, STRAW, Canvas
 from harvest_sim.imaging.ground.layers import paint_field
 from harvest_sim.imaging.ground.light import MARGIN_PX, Light, shine
 from harvest_sim.imaging.ground.shadows import structure_shadow, tree_shadow
@@ -66,9 +66,9 @@ class Photo:
 class Overlay:
     """What another renderer adds to each tile of the ground."""
 
-    paint: Callable[[Canvas], None] = lambda canvas: None
+    paint: Callable[[Canvas], None]
     """Paints under the straw and stones, and over the soil."""
-    shade: Callable[[Grid], np.ndarray | float] = lambda grid: 1.0
+    shade: Callable[[Grid], np.ndarray | float]
     """The share of the sun that it lets through."""
 
 
@@ -148,7 +148,8 @@ def _tile(
     if overlay:
         overlay.paint(canvas)
     roads = road_shares(field, grid)
-    paint_ground(canvas, field, roads)
+    if not overlay or canvas.planes[OPEN].any():
+        paint_ground(canvas, field, roads)
     shadow = _tree_shadow(shot, grid) * exposed.to_trees
     sunlit = 1 - _SHADE * shadow
     if field.buildings or field.machines:

@@ -111,7 +111,7 @@ def road_shares(field: Field, grid: Grid) -> list[tuple[Road, np.ndarray]]:
         box = road.box(field.size_m)
         if depth_m(box, np.array(x_m), np.array(y_m)) > -radius_m:
             coarse = grid.coarse(2)
-            ragged = _coats(coarse, ((blotches, 0.025, 3.0, 0.02 if road.surface == "asphalt" else 0.09, 0),))
+            ragged = coats(coarse, ((blotches, 0.025, 3.0, 0.02 if road.surface == "asphalt" else 0.09, 0),))
             depth = grid.refined(depth_m(box, *coarse.centres()).astype(np.float32) + ragged[0], 2)
             found.append((road, (depth / grid.m_per_px + 0.5).clip(0, 1)))
     return found
@@ -128,7 +128,7 @@ def label_ground(canvas: c.Canvas, roads: list[tuple[Road, np.ndarray]]) -> None
 
 def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndarray]]) -> None:
     grid, recipe = canvas.grid, _recipe(field)
-    fine = _coats(grid, recipe.fine)
+    fine = coats(grid, recipe.fine)
     step = grid.step_for(0.012, 8)
     height, tone, rough = (grid.refined(plane, step) for plane in _broad(field, recipe, grid.coarse(step)))
     bumps = fine[0] * rough
@@ -136,16 +136,23 @@ def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndar
     open_ = canvas.planes[c.OPEN].copy()
     for road, share in roads:
         road_tone, road_bumps = _road(field, road, grid)
-        _ground(
-            canvas, open_ * share, linear(_ROAD_RGB[road.surface]), recipe, road_tone, road_bumps, 0 * height
+        cover(
+            canvas,
+            open_ * share,
+            linear(_ROAD_RGB[road.surface]),
+            recipe.tint,
+            road_tone,
+            road_bumps,
+            0 * height,
         )
         open_ *= 1 - share
-    _ground(canvas, open_, linear(field.soil_rgb), recipe, tone, bumps, height)
+    cover(canvas, open_, linear(field.soil_rgb), recipe.tint, tone, bumps, height)
 
 
-def _coats(grid: Grid, coats: tuple[Coat, ...]) -> np.ndarray:
+def coats(grid: Grid, layers: tuple[Coat, ...]) -> np.ndarray:
+    """Planes of relief and tone."""
     out = np.zeros((2, *grid.shape), np.float32)
-    for coat in coats:
+    for coat in layers:
         if grid.m_per_px < coat[1] * _SEEN.get(coat[0], math.inf):
             lay(out, grid, *coat)
     return out
@@ -153,7 +160,7 @@ def _coats(grid: Grid, coats: tuple[Coat, ...]) -> np.ndarray:
 
 def _broad(field: Field, recipe: _Recipe, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Height, tone, and the factor on fine relief."""
-    (height, tone), (damp, crust) = _coats(grid, recipe.broad), _coats(grid, recipe.water)
+    (height, tone), (damp, crust) = coats(grid, recipe.broad), coats(grid, recipe.water)
     x, y = grid.centres()
     east, north = heading(field.row_deg)
     along, across = (x * east + y * north).astype(np.float32), (x * north - y * east).astype(np.float32)
@@ -183,7 +190,7 @@ def _road(field: Field, road: Road, grid: Grid) -> tuple[np.ndarray, np.ndarray]
     step = grid.step_for(0.04)
     coarse, box = grid.coarse(step), road.box(field.size_m)
     x, y = coarse.centres()
-    stain = _coats(coarse, _recipe(field).broad)[1]
+    stain = coats(coarse, _recipe(field).broad)[1]
     off = abs(y - (box[1] + box[3]) / 2 if road.side in ("north", "south") else x - (box[0] + box[2]) / 2)
     ruts = np.exp(-(((off + stain - _GAUGE_M / 2) / 0.35) ** 2))
     tone = stain + field.rng("road").uniform(-0.4, 0.2) - 0.4 * field.wetness
@@ -194,23 +201,24 @@ def _road(field: Field, road: Road, grid: Grid) -> tuple[np.ndarray, np.ndarray]
     grit, bumps = {"dirt": (0.1, 0.3), "gravel": (0.35, 0.7), "asphalt": (0.1, 0.05)}[road.surface]
     along = 0.0 if road.side in ("north", "south") else math.pi / 2
     worn = (scrapes, 0.008, along, 0.004, 0.4)
-    fine = _coats(grid, ((clods, 0.0013, 1.0, 0.001, 1.0), (grain, 0.006, 2.0, 0.002, 0.6), worn))
+    fine = coats(grid, ((clods, 0.0013, 1.0, 0.001, 1.0), (grain, 0.006, 2.0, 0.002, 0.6), worn))
     return grid.refined(tone.astype(np.float32), step) + grit * fine[1], bumps * fine[0]
 
 
-def _ground(
+def cover(
     canvas: c.Canvas,
     share: np.ndarray,
     colour: np.ndarray,
-    recipe: _Recipe,
+    tint: np.ndarray,
     tone: np.ndarray,
     bumps: np.ndarray,
     height: np.ndarray,
 ) -> None:
+    """Adds rough ground to this share of each pixel. `tone` is the logarithm of its brightness."""
     whole, per_px = height + bumps, 0.5 / canvas.grid.m_per_px
     right = cv2.Sobel(whole, -1, 1, 0, ksize=1, scale=per_px)
     down = cv2.Sobel(whole, -1, 0, 1, ksize=1, scale=per_px)
-    _fill(canvas.planes, share, colour, recipe.tint, cv2.exp(tone), right, down, bumps, height, canvas.sun)
+    _fill(canvas.planes, share, colour, tint, cv2.exp(tone), right, down, bumps, height, canvas.sun)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -94,6 +94,25 @@ def crumbs() -> np.ndarray:
     return _lumps(7, 1100, 1.3, 10)
 
 
+@cache
+def pebbles() -> np.ndarray:
+    """A bed of rounded stones, each of one tone."""
+    rng = np.random.default_rng(9)
+    tile = np.zeros((SIZE, SIZE, 2), np.float32)
+    y, x = np.mgrid[-32:33, -32:33]
+    for row, column, turn, long, squat, level, tone in rng.random((1500, 7)):
+        place = (x + 1j * y) * np.exp(7j * turn) / (9 + 17 * long**2)
+        out = (
+            abs(place.real) ** 2.4
+            + abs(place.imag * (1 + 0.6 * squat) + 0.2 * (level - 0.5) * place.real**2) ** 2.2
+        )
+        top = (14 * level + (6 + 9 * long**2) * np.sqrt((1 - out).clip(0))) * (out < 1)
+        where = (y + int(SIZE * row)) % SIZE, (x + int(SIZE * column)) % SIZE
+        stone = np.dstack([top, np.full_like(top, 2 * tone)])
+        tile[where] = np.where(stone[..., :1] > tile[where][..., :1], stone, tile[where])
+    return tile - tile.mean((0, 1))
+
+
 def _lumps(seed: int, count: int, least: float, most: float) -> np.ndarray:
     rng = np.random.default_rng(seed)
     radii = np.minimum(least * rng.random(count) ** -0.55, rng.uniform(most / 2, most, count))

@@ -62,10 +62,10 @@ def _measure(
     xyxy[:, :2], xyxy[:, 2:] = 1e9, -1e9
     for n, leaf in enumerate(mesh.leaves):
         first, last, owner = mesh.starts[n], mesh.starts[n + 1], leaf.owner
-        steps = 3 * (last - first)
+        steps = 2 * (last - first)
         for step in range(steps + 1):
             along = step / steps
-            for across in (-1.0, -0.5, 0.0, 0.5, 1.0):
+            for across in (-1.0, 0.0, 1.0):
                 wide = mesh.outlines[leaf.outline, int(across > 0), int(along * s.STEPS)]
                 x, y, z = blend(mesh.points, first, last, along, across * wide, 0)
                 area = wide * leaf.half_m * leaf.length_m / steps

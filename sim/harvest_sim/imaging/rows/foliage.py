@@ -50,7 +50,6 @@ class Lighting(NamedTuple):
     """What trees leave of the sun at each pixel."""
     canopy: np.ndarray
     """The mean height of the leaves round each pixel."""
-    m_per_px: float
     rain: float
 
 
@@ -62,12 +61,14 @@ def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
     rgb += rng.uniform(0.2, 0.9) * (_GREENS[rng.integers(len(_GREENS))] - rgb)
     own = (plants.id[:, None] % 1_000_003 * np.sqrt([2, 3, 5, 7, 11, 13]) + rng.random()) % 1
     rgb = rgb[plants.species] * np.exp(rng.normal(0, 0.1) + 0.2 * (own[:, :1] - 0.5))
+    # Leaves are kept from burning out over dark soil, and can be as light as a pale one.
+    rgb *= (max(rows.field.soil_rgb[1], 20) / 115) ** rng.uniform(0.1, 0.55)
     rgb *= np.exp(0.12 * (own[:, 1:2] - 0.5) * (1, 0, -1))
     draws = rng.random((9, kinds))[:, plants.species]
     out = np.empty(len(plants), LOOK)
-    out["blue"], out["green"], out["red"] = linear(rgb).T
+    out["blue"], out["green"], out["red"] = linear(rgb.clip(0, 215)).T
     out["gloss"] = 0.15 + draws[0] ** 1.5
-    out["veins"], out["midrib"], out["fresh"] = 0.2 + draws[1], 0.15 + draws[2], draws[3]
+    out["veins"], out["midrib"], out["fresh"] = 0.2 + draws[1], draws[2] ** 1.5, 1.4 * draws[3]
     out["yellow"] = 3 * rows.stress * draws[4] * own[:, 2] ** 2
     out["purple"] = 4 * rows.stress * draws[5] ** 3 * own[:, 3]
     out["spots"] = 2 * rows.stress * draws[6] * own[:, 4]
@@ -76,12 +77,14 @@ def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
     return out
 
 
-def paint_leaves(levels: np.ndarray, mesh: Mesh, looks: np.ndarray, lighting: Lighting) -> None:
-    """Over the ground in `levels`, with four samples to a pixel."""
+def paint_leaves(levels: np.ndarray, mesh: Mesh, looks: np.ndarray, lighting: Lighting) -> np.ndarray:
+    """Over the ground in `levels`, with four samples to a pixel. Gives the plant at each pixel, or -1."""
     height, width = levels.shape[1:]
+    owners = np.full((height, width), -1, np.int32)
     for top in range(0, height, _BAND_PX):
         hits = uppermost(mesh, (2 * min(_BAND_PX, height - top), 2 * width), 0, top, 2)
-        _paint(levels, top, hits, mesh, looks, lighting, _skin())
+        _paint(levels, owners, top, hits, mesh, looks, lighting, _skin())
+    return owners
 
 
 def slant_px(light: Light, m_per_px: float) -> complex:
@@ -98,6 +101,7 @@ def _skin() -> np.ndarray:
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _paint(
     levels: np.ndarray,
+    owners: np.ndarray,
     top: int,
     hits: np.ndarray,
     mesh: Mesh,
@@ -105,9 +109,9 @@ def _paint(
     light: Lighting,
     skin: np.ndarray,
 ) -> None:
-    leaves, starts, points, outlines = mesh
-    way, sun, sky, soil, shadows, corner, zoom, slant, sunlit, canopy, m_per_px, rain = light
-    halfway = 1 / math.sqrt(2 + 2 * way[2])
+    leaves, starts, points, outlines, m_per_px = mesh
+    way, sun, sky, soil, shadows, corner, zoom, slant, sunlit, canopy, rain = light
+    halfway, per_level = 1 / math.sqrt(2 + 2 * way[2]), 1 / math.hypot(way[0], way[1])
     four = np.empty(4, np.int64)
     for row in range(len(hits) // 2):
         y = top + row
@@ -121,7 +125,7 @@ def _paint(
                 continue
             for k in range(4):
                 four[k] = hits[2 * row + (k >> 1), 2 * x + (k & 1)]
-            blue, green, red, open_ = 0.0, 0.0, 0.0, 1.0
+            blue, green, red, open_, most = 0.0, 0.0, 0.0, 1.0, 0.0
             for k in range(4):
                 hit = four[k]
                 if not hit:
@@ -133,6 +137,8 @@ def _paint(
                         four[other], share = 0, share + 0.25
                 leaf, z = leaves[n], height_of(hit)
                 look = looks[leaf.owner]
+                if share > most:
+                    most, owners[y, x] = share, leaf.owner
                 along, across = place_of(hit)
                 wide = outlines[leaf.outline, int(across > 0), int(along * s.STEPS)]
                 u, v = along * leaf.length_m, across * leaf.half_m
@@ -164,16 +170,19 @@ def _paint(
                 clear = _clear(shadows, at.real - 0.5, at.imag - 0.5, z + 0.001, n)
                 # Light that comes through a leaf is yellower than what it reflects.
                 front = reached * clear * max(facing, 0.0)
-                through = reached * (clear * 0.75 * max(-facing, 0.0) + 0.07 * (1 - clear) + 0.05)
+                through = reached * (clear * 0.75 * max(-facing, 0.0) + 0.1 * (1 - clear) + 0.07)
                 open_sky = (0.6 + 0.4 * nz) / (
                     1 + max(canopy[y, x] - z, 0.0) / (0.25 * leaf.length_m + 0.004)
                 )
-                open_sky *= 0.75 + 0.35 * max(facing, 0.0) + 0.1 * min(6 * along, 1.0)
+                open_sky *= 1.12 + 0.45 * (nx * way[0] + ny * way[1]) * per_level
+                # Little light gets down into the whorl.
+                deep = 1 - leaf.sunk - min(0.25 * leaf.curl, 0.6) * max(1 - 9 * along, 0.0)
+                open_sky, front, through = open_sky * deep, front * deep, through * deep
                 mirror = max((facing + nz) * halfway, 0.0) ** 8
                 wet = rain * min(max(3 * (speck + 0.3 * blotch) - 5, 0.0), 1.0)
                 gloss = look.gloss * (1 + 0.2 * rib + 0.15 * speck)
                 glint = reached * clear * gloss * (0.02 * mirror + (0.1 + 0.2 * rain) * mirror**4)
-                sheen = open_sky * (gloss * (0.012 + (0.05 + 0.12 * rain) * mirror**2) + 0.25 * wet)
+                sheen = open_sky * (gloss * (0.012 + (0.07 + 0.12 * rain) * mirror**3) + 0.25 * wet)
                 blue += share * (
                     b * (sun[0] * (front + 0.35 * through) + sky[0] * open_sky)
                     + sun[0] * glint
@@ -223,8 +232,8 @@ def _surface(
     """Blue, green and red, and how the surface tilts across the leaf and along it."""
     outline, own = leaf.outline // s.VARIANTS, mix(leaf.key, 0)
     off, px = abs(across), m_per_px / leaf.half_m
-    fresh = look.fresh * leaf.youth * leaf.youth * (1.3 - along)
-    gain = (0.88 + 0.24 * uniform(own, 0)) * (1 + 0.05 * blotch + 0.02 * speck)
+    fresh = look.fresh * leaf.youth * leaf.youth * (0.15 + 1.1 * (1 - along) ** 2)
+    gain = (0.88 + 0.24 * uniform(own, 0)) * (1 + 0.06 * blotch + 0.02 * speck)
     pale, crease, pucker = 0.0, 0.0, 0.0
     purple = look.purple * (1.1 - leaf.youth) * (0.3 + (off / (wide + 0.01)) ** 3)
     if outline == s.STALK:
@@ -233,11 +242,11 @@ def _surface(
         thick = 0.13 * (1.1 - along)
         pale = look.midrib * min(max((thick - off) / (px + 0.05) + 0.5, 0.0), min(2 * thick / px, 1.0))
         pale *= 0.3 if outline == s.THUMB else 1.0
-        pale += 0.6 * max(1 - 7 * along, 0.0)
+        pale += 0.5 * max(1 - 7 * along, 0.0) * (1.1 - min(leaf.youth, 1.0))
         gain *= 1 + 0.06 * look.veins * rib
         crease, pucker = (
             0.05 * look.veins * rib - 0.22 * min(max(across / (px + 0.06), -1.0), 1.0),
-            0.03 * blotch,
+            (0.05 + 0.3 * leaf.wave * off) * blotch,
         )
     else:
         # Side veins leave the midrib at a slant and curve towards the tip.
@@ -251,11 +260,11 @@ def _surface(
         side = max(1 - abs(between) / (0.06 + blur), 0.0) * 0.06 / (0.06 + blur)
         thick = 0.06 * (1.15 - along)
         pale = veined * max(0.6 * side, max(1 - off / (thick + px), 0.0) * 1.3 * thick / (thick + 0.5 * px))
-        pucker = veined * math.copysign(0.5 - abs(between), between) * 0.5 / (1 + 4 * blur) + 0.04 * blotch
+        pucker = veined * math.copysign(0.5 - abs(between), between) * 0.5 / (1 + 4 * blur) + 0.09 * blotch
         crease = 0.04 * speck - 0.18 * min(max(across / (px + 0.05), -1.0), 1.0)
-    b = look.blue * gain * (1 - 0.3 * fresh + 1.3 * pale)
-    g = look.green * gain * (1 + 0.55 * fresh + 0.75 * pale)
-    r = look.red * gain * (1 + 0.85 * fresh + 1.3 * pale)
+    b = look.blue * gain * (1 / (1 + 1.2 * fresh) + 1.3 * pale)
+    g = look.green * gain * (1 + 0.45 * fresh + 0.75 * pale)
+    r = look.red * gain * (1 + 0.75 * fresh + 1.3 * pale)
     # Old leaves yellow first, and die from the tip.
     aged = look.yellow * uniform(own, 2) * max(1.1 - leaf.youth, 0.0) * (0.5 + along * along + 0.15 * blotch)
     t = min(max(aged, 0.0), 0.85)

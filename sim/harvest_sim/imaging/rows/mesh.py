@@ -15,10 +15,10 @@ from harvest_sim.imaging.ground.view import Grid
 
 ACROSS = 5
 """Points across a leaf."""
-_STEP_PX, _MOST_STEPS = 5.0, 48
+_STEP_PX, _MOST_STEPS = 5.0, 40
 # A hit is one word, so that the larger of two is the upper: height, leaf, along and across, in these bits.
-_LEAF_BITS, _ALONG_BITS, _ACROSS_BITS = 21, 12, 10
-_LEVELS_PER_M = 2.0**18
+_LEAF_BITS, _ALONG_BITS, _ACROSS_BITS = 23, 11, 9
+_LEVELS_PER_M = 2.0**17
 
 
 class Mesh(NamedTuple):
@@ -28,19 +28,21 @@ class Mesh(NamedTuple):
     points: np.ndarray
     """By row, then across: right and down in pixels, the height in metres, and the normal."""
     outlines: np.ndarray
+    m_per_px: float
 
 
-def mesh_of(rows: Rows, plants: Plants, grid: Grid) -> Mesh:
-    leaves = leaves_of(rows, plants)
-    if len(leaves) >> _LEAF_BITS:
-        raise ValueError(f"a photo can hold {2**_LEAF_BITS:,} leaves; look at less ground, or at fewer weeds")
+def mesh_of(rows: Rows, plants: Plants, grid: Grid, slant: complex = 0j) -> Mesh:
+    """Leaves out the plants that are not in the photo and, with this `slant`, cast no shadow into it."""
+    leaves, right = leaves_of(rows, plants), complex(grid.east, grid.north)
+    feet = np.stack(grid.to_px(plants.x_m, plants.y_m), 1)
+    seen = _seen(leaves, feet, rows.slant, right / grid.m_per_px, slant, grid.width, grid.height)
+    leaves = leaves.take(np.flatnonzero(seen[leaves["owner"]]))
     steps = (leaves["length_m"] / (grid.m_per_px * _STEP_PX)).astype(np.int64).clip(3, _MOST_STEPS)
     steps[leaves["outline"] // s.VARIANTS == s.STALK] = 1
     starts = np.concatenate([[0], np.cumsum(steps + 1)])
     points = np.empty((starts[-1], ACROSS, 6), np.float32)
-    feet = np.stack(grid.to_px(plants.x_m, plants.y_m), 1)
-    _shape(leaves, starts, feet, rows.slant, complex(grid.east, grid.north), grid.m_per_px, points)
-    return Mesh(leaves, starts, points, s.outlines())
+    _shape(leaves, starts, feet, rows.slant, right, grid.m_per_px, points)
+    return Mesh(leaves, starts, points, s.outlines(), grid.m_per_px)
 
 
 def uppermost(
@@ -95,6 +97,30 @@ def blend(
         + r * points[i + 1, j, part + 2]
         + t * points[i + 1, j + 1, part + 2],
     )
+
+
+@njit(cache=True, fastmath=True)
+def _seen(
+    leaves: np.ndarray,
+    feet: np.ndarray,
+    lean: complex,
+    right: complex,
+    slant: complex,
+    width: int,
+    height: int,
+) -> np.ndarray:
+    seen, midrib = np.zeros(len(feet), np.bool_), np.empty((4, 5))
+    for leaf in leaves:
+        if not seen[leaf.owner]:
+            trace(leaf, lean, midrib)
+            foot = complex(feet[leaf.owner, 0] - width / 2, feet[leaf.owner, 1] - height / 2)
+            slack_m = 0.3 * leaf.length_m + 1.5 * leaf.half_m
+            for i in range(2 * len(midrib)):
+                x, y, z = midrib[i >> 1, 0], midrib[i >> 1, 1], midrib[i >> 1, 2]
+                at = foot + right * complex(x, -y) + (i & 1) * z * slant
+                slack = slack_m * (abs(right) + (i & 1) * abs(slant))
+                seen[leaf.owner] |= abs(at.real) < width / 2 + slack and abs(at.imag) < height / 2 + slack
+    return seen
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -162,13 +188,16 @@ def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, sl
                 west, east, north, south = min(west, x), max(east, x), min(north, y), max(south, y)
         if east < 0 or south < 0 or west > columns or north > rows:
             continue
+        # A leaf that is only a few hits wide needs fewer triangles, unless it is a tube.
+        stride = 2 if mesh.leaves[n].half_m * zoom < 3 * mesh.m_per_px and steps > 1 else 1
         for i in range(steps):
-            for half in range(2 * (ACROSS - 1)):
+            for half in range(2 * (ACROSS - 1) // stride):
                 # A triangle is a corner of a cell, and the points next to that along and across.
                 far = half & 1
-                i0, j0, sign = i + far, (half >> 1) + far, 1 - 2 * far
-                x0, x1, x2 = xs[i0, j0], xs[i0 + sign, j0], xs[i0, j0 + sign]
-                y0, y1, y2 = ys[i0, j0], ys[i0 + sign, j0], ys[i0, j0 + sign]
+                i0, j0, sign = i + far, stride * ((half >> 1) + far), 1 - 2 * far
+                j1 = j0 + stride * sign
+                x0, x1, x2 = xs[i0, j0], xs[i0 + sign, j0], xs[i0, j1]
+                y0, y1, y2 = ys[i0, j0], ys[i0 + sign, j0], ys[i0, j1]
                 row0, row1 = max(math.ceil(min(y0, y1, y2)), 0), min(math.floor(max(y0, y1, y2)), rows - 1)
                 column0 = max(math.ceil(min(x0, x1, x2)), 0)
                 column1 = min(math.floor(max(x0, x1, x2)), columns - 1)
@@ -177,7 +206,7 @@ def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, sl
                     continue
                 ax, ay, bx, by = (y2 - y0) / area, (x0 - x2) / area, (y0 - y1) / area, (x1 - x0) / area
                 z0 = points[first + i0, j0, 2]
-                za, zb = points[first + i0 + sign, j0, 2] - z0, points[first + i0, j0 + sign, 2] - z0
+                za, zb = points[first + i0 + sign, j0, 2] - z0, points[first + i0, j1, 2] - z0
                 for row in range(row0, row1 + 1):
                     a0, b0, entered = (row - y0) * ay - x0 * ax, (row - y0) * by - x0 * bx, False
                     for column in range(column0, column1 + 1):
@@ -188,11 +217,8 @@ def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, sl
                             continue
                         entered = True
                         along = min(max((i0 + sign * a) / steps, 0.0), 0.99999)
-                        across = min(max((j0 + sign * b) / (ACROSS - 1), 0.0), 0.99999)
-                        if (
-                            abs(2 * across - 1)
-                            < outlines[outline, half // (ACROSS - 1), int(along * s.STEPS)]
-                        ):
+                        across = min(max((j0 + (j1 - j0) * b) / (ACROSS - 1), 0.0), 0.99999)
+                        if abs(2 * across - 1) < outlines[outline, int(across > 0.5), int(along * s.STEPS)]:
                             hit = (
                                 int((z0 + a * za + b * zb) * _LEVELS_PER_M) << _LEAF_BITS | n
                             ) << _ALONG_BITS

@@ -18,17 +18,20 @@ from harvest_sim.imaging.ground.looks import linear
 from harvest_sim.imaging.ground.photo import Overlay, lit_ground, taken, tree_light
 from harvest_sim.imaging.ground.view import Grid
 from harvest_sim.imaging.rows.boxing import Boxes, boxes_of
+from harvest_sim.imaging.rows.dressing import Dressing
 from harvest_sim.imaging.rows.foliage import Lighting, looks_of, paint_leaves, slant_px
 from harvest_sim.imaging.rows.mesh import Mesh, height_of, mesh_of, uppermost
 
-_SKY, _CAMERA = Sky(), Camera()
+MOST_PLANTS = 20_000
+"""That a photo may be expected to show."""
+_SKY, _CAMERA, _BARE = Sky(), Camera(), Dressing()
 _PENUMBRA_M = 0.0007
 _CANOPY_M = 0.02  # how far round them leaves hide the sky (assumed)
 
 
 @dataclass(frozen=True)
 class RowShot:
-    """Equal shots render to equal bytes. What follows `camera` is as in a `ground.Shot`, but for `rain`."""
+    """Equal shots render to equal bytes. The keys that it shares with a `ground.Shot` mean the same."""
 
     rows: Rows
     view: View
@@ -41,6 +44,7 @@ class RowShot:
     light: float = 1.0
     rain: float = 0.0
     """From 0 to 1: it wets the leaves and the soil."""
+    dressing: Dressing = _BARE
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,13 @@ class RowPhoto:
     image: np.ndarray
     """Bytes, BGR."""
     boxes: Boxes
+    owners: np.ndarray
+    """The index in `boxes` of the plant that each pixel shows, or -1. Blur does not change it."""
 
 
 def boxes(shot: RowShot) -> Boxes:
     """Those of `render`, with no photo."""
-    plants, mesh = _scene(shot, 0.0)
+    plants, mesh = _scene(shot, 0j)
     return boxes_of(mesh, plants, shot.view.grid)
 
 
@@ -60,7 +66,7 @@ def render(shot: RowShot) -> RowPhoto:
     grid = shot.view.grid
     light = Light.of(shot.sky, grid, shot.view.height_m)
     slant = slant_px(light, grid.m_per_px) if light.sun[1] > 0.02 * light.sky[1] else None
-    plants, mesh = _scene(shot, abs(slant or 0) * grid.m_per_px)
+    plants, mesh = _scene(shot, slant or 0j)
     ground = Shot(
         _bare(shot.rows.field, shot.rain),
         shot.view,
@@ -76,8 +82,11 @@ def render(shot: RowShot) -> RowPhoto:
     def shade(part: Grid) -> np.ndarray | float:
         return 1.0 if slant is None else _ground_light(mesh, grid, part, slant, shot.sky)
 
-    levels = lit_ground(ground, light, Overlay(shade=shade))
-    if len(plants):
+    levels = lit_ground(
+        ground, light, Overlay(lambda canvas: shot.dressing.paint(canvas, ground.field), shade)
+    )
+    found, owners = boxes_of(mesh, plants, grid), np.full(grid.shape, -1, np.int16)
+    if len(mesh.leaves):
         cover, canopy = _canopy(mesh, grid)
         _dim(levels, cover, 0.6 * float(light.sky[1] / (light.sky[1] + light.sun[1] * light.way[2])) + 0.15)
         lighting = Lighting(
@@ -88,17 +97,24 @@ def render(shot: RowShot) -> RowPhoto:
             *_from_the_sun(mesh, grid, slant),
             tree_light(ground, grid),
             canopy,
-            grid.m_per_px,
             float(shot.rain),
         )
-        paint_leaves(levels, mesh, looks_of(shot.rows, plants), lighting)
-    return RowPhoto(taken(ground, levels), boxes_of(mesh, plants, grid))
+        # The spare last entry is for the ground.
+        boxed = np.full(len(plants) + 1, -1, np.int16)
+        boxed[np.flatnonzero(np.isin(plants.id, found.ids))] = np.arange(len(found))
+        owners = boxed.take(paint_leaves(levels, mesh, looks_of(shot.rows, plants), lighting))
+    return RowPhoto(taken(ground, levels), found, owners)
 
 
-def _scene(shot: RowShot, spread: float) -> tuple[Plants, Mesh]:
-    grid = shot.view.grid
-    plants = plants_near(shot.rows, *grid.box, spread)
-    return plants, mesh_of(shot.rows, plants, grid)
+def _scene(shot: RowShot, slant: complex) -> tuple[Plants, Mesh]:
+    rows, grid = shot.rows, shot.view.grid
+    area_m2 = grid.width * grid.height * grid.m_per_px**2
+    if area_m2 * (rows.weeds_m2 + 1 / (rows.spacing_m * rows.plant_m)) > MOST_PLANTS:
+        raise ValueError(
+            f"{area_m2:,.0f} m2 of these rows hold over {MOST_PLANTS:,} plants, too many for one photo"
+        )
+    plants = plants_near(rows, *grid.box, abs(slant) * grid.m_per_px)
+    return plants, mesh_of(rows, plants, grid, slant)
 
 
 @lru_cache(maxsize=4)

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from harvest_sim.field import Belt, Field, Sky, Sun
-from harvest_sim.field.rows import Rows, plants_in
+from harvest_sim.field.rows import Rows, leaf_discs, plants_in
 from harvest_sim.imaging.ground import Camera, View
 from harvest_sim.imaging.ground.variety import any_camera, any_field, any_sky, between, pick
+from harvest_sim.imaging.rows.dressing import Dressing
 from harvest_sim.imaging.rows.photo import RowShot
 
 WEATHERS = ("sun", "cloud", "rain")
@@ -24,23 +25,26 @@ _SUNS = {
 
 
 def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
-    """From 0.2 to 5 mm a pixel. Four in ten are close-ups of one plant, as often of one class as another."""
+    """From 0.1 to 5 mm a pixel. Four in ten are close-ups of one plant, as often of one class as another."""
     close = rng.random() < 0.4
     rows = _any_rows(rng, close)
     x_m, y_m = rng.uniform(20, 180, 2).tolist()
-    m_per_px = between(rng, 0.0007, 0.005) if rng.random() < 0.8 else between(rng, 0.0003, 0.001)
+    # The youngest maize is not shot from so far that it is a few pixels.
+    most_m = min(0.0013 * rows.leaves[0] * rows.maize_size + 0.0005, 0.005)
+    m_per_px = between(rng, 0.0007, most_m) if rng.random() < 0.9 else between(rng, 0.0003, 0.001)
     if close:
         rows, x_m, y_m, radius_m = _one_plant(rng, rows, x_m, y_m)
-        m_per_px = min(max(2 * radius_m * between(rng, 0.8, 2.6) / min(size_px), 0.00012), 0.005)
+        m_per_px = min(max(2 * radius_m * between(rng, 0.85, 2.4) / min(size_px), 0.0001), 0.005)
     else:
-        if rng.random() < 0.7:
+        if rng.random() < 0.85:
             y_m = (y_m // rows.spacing_m + 0.5) * rows.spacing_m + rng.normal(0, 0.2) * min(
                 size_px
             ) * m_per_px
-        # Weeds are neither too small to see nor too many to draw.
-        most_m2 = 70 / (size_px[0] * size_px[1] * m_per_px**2)
-        weed_size = max(rows.weed_size, min(m_per_px / 0.003, 1.5))
-        rows = replace(rows, weeds_m2=min(rows.weeds_m2, most_m2, 150 / weed_size**2), weed_size=weed_size)
+        # Weeds are neither too small to see nor too few to learn from, nor so many that they are a lawn.
+        weed_size = max(rows.weed_size, min(m_per_px / 0.0028, 1.6))
+        weeds_m2 = between(rng, 3, 40) / (size_px[0] * size_px[1] * m_per_px**2) * max(size_px) / 416
+        weeds_m2 = min(weeds_m2, 130 / weed_size**2, 500) * (rows.weeds_m2 > 0)
+        rows = replace(rows, weeds_m2=weeds_m2, weed_size=weed_size)
     sky = any_sky(rng)
     if rng.random() < (0.35 if close else 0.1):
         sky = replace(sky, cloud=rng.uniform(0.5, 1))
@@ -48,7 +52,11 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
         rows, y_m = _under_trees(rng, rows, sky.sun, y_m)
     yaw_deg = rng.uniform(0, 360) if rng.random() < 0.6 else 90 * int(rng.integers(4)) + rng.normal(0, 3)
     fov_deg = 2 * math.degrees(math.atan(m_per_px * size_px[0] / 2))
-    camera = replace(any_camera(rng), grey=between(rng, 0.08, 0.4), saturation=rng.uniform(0.7, 1.35))
+    # People expose for the plants, which leaves dark soil dark and pale soil light.
+    grey = min(between(rng, 0.12, 0.34) * (rows.field.soil_rgb[1] / 115) ** rng.uniform(0.3, 1.5), 0.5)
+    camera = replace(
+        any_camera(rng), grey=grey, saturation=rng.uniform(0.7, 1.35), contrast=rng.uniform(0.8, 1.45)
+    )
     return RowShot(
         rows,
         View(x_m, y_m, 1.0, yaw_deg, size_px, fov_deg),
@@ -61,6 +69,7 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
         ),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.06 else 0.0,
         rain=rng.random() if sky.cloud > 0.6 and rng.random() < 0.3 else 0.0,
+        dressing=_any_dressing(rng, close),
     )
 
 
@@ -105,29 +114,38 @@ def paper_shot(
 
 def _any_rows(rng: np.random.Generator, close: bool) -> Rows:
     field = any_field(rng)
-    straw_pct = pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(8, 90)], [4, 4, 2])
-    field = replace(field, straw_pct=straw_pct, row_deg=90.0)
+    straw_pct = pick(rng, [0.0, rng.uniform(0, 8), rng.uniform(8, 90)], [6, 3, 0.7] if close else [4, 4, 1.7])
+    field = replace(field, straw_pct=straw_pct, row_deg=90.0, cracks=field.cracks * (rng.random() < 0.6))
     if rng.random() < 0.15:
         peat = between(rng, 30, 70) * np.exp(rng.uniform(-0.02, 0.25) * np.array([1, 0, -1]))
         field = replace(field, soil=tuple(peat.tolist()))
+    elif rng.random() < 0.15:
+        chalk = rng.uniform(150, 195) * np.exp(rng.uniform(0, 0.2) * np.array([0.6, 0, -1.3]))
+        field = replace(field, soil=tuple(chalk.tolist()), wetness=0.3 * field.wetness)
     fewest = pick(rng, range(1, 7), [1, 3, 4, 4, 3, 1.5])
     return Rows(
         field,
         spacing_m=rng.uniform(0.45, 0.9),
-        plant_m=between(rng, 0.12, 0.4) if rng.random() < 0.85 else rng.uniform(0.4, 1),
+        plant_m=between(rng, 0.11, 0.35) if rng.random() < 0.9 else rng.uniform(0.4, 1),
         leaves=(fewest, fewest + int(rng.integers(2))),
         weeds_m2=between(rng, 3, 120) if rng.random() < 0.9 else 0.0,
         grass_pct=rng.uniform(10, 85),
         weed_size=between(rng, 0.5, 2.4),
         clustering=rng.random(),
         weed_growth=rng.uniform(0.1, 0.9),
-        gaps_pct=pick(rng, [rng.uniform(0, 20), 100.0], [8.5, 1.5]),
+        gaps_pct=pick(rng, [rng.uniform(0, 20), 100.0], [9, 1]),
         wander_m=between(rng, 0.005, 0.04),
         maize_size=between(rng, 0.6, 1.3),
         lean=rng.random() ** 1.5 * 0.7,
         lean_deg=rng.uniform(0, 360),
         stress=rng.random() ** 2,
     )
+
+
+def _any_dressing(rng: np.random.Generator, close: bool) -> Dressing:
+    odds = (0.28, 0.1, 0.15, 0.2) if close else (0.06, 0.1, 0.12, 0.1)
+    gravel, moss, grit, rubbish = (rng.random(4) * (rng.random(4) < odds)).tolist()
+    return Dressing(min(3 * gravel, 1), moss, grit, rubbish * (1 if close else 0.2))
 
 
 def _one_plant(
@@ -146,14 +164,18 @@ def _one_plant(
             weeds_m2=6.0 if alone else min(max(rows.weeds_m2, 6), 40),
             grass_pct=80.0 if label == 1 else 20.0,
         )
-    plants = plants_in(rows, x_m - 0.7, y_m - 0.7, x_m + 0.7, y_m + 0.7)
-    plants = plants[plants.label == label]
-    if not len(plants):
+    for reach_m in (0.5, 2.0):
+        plants = plants_in(rows, x_m - reach_m, y_m - reach_m, x_m + reach_m, y_m + reach_m)
+        if len(plants := plants[plants.label == label]):
+            break
+    else:
         return rows, x_m, y_m, 0.1
     plant = plants[int(rng.integers(len(plants)))]
-    radius_m = float(plant.radius_m[0])
-    east, north = rng.normal(0, 0.18 * radius_m, 2)
-    return rows, float(plant.x_m[0] + east), float(plant.y_m[0] + north), radius_m
+    _, east, north, half_m = leaf_discs(rows, plant)
+    low, high = np.min([east - half_m, north - half_m], 1), np.max([east + half_m, north + half_m], 1)
+    radius_m = 0.55 * float((high - low).max())
+    x_m, y_m = rng.normal((low + high) / 2, 0.12 * radius_m).tolist()
+    return rows, x_m, y_m, radius_m
 
 
 def _under_trees(rng: np.random.Generator, rows: Rows, sun: Sun, y_m: float) -> tuple[Rows, float]:
