@@ -68,3 +68,26 @@ def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def ious(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     shared = shared_areas(first, second)
     return shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1e-9)
+
+
+def longer_sides(xyxy: np.ndarray) -> np.ndarray:
+    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
+
+
+def distinct(found: Detections, max_overlap: float, by_class: bool, vote: bool = False) -> Detections:
+    """Drops each box that overlaps a surer one. With `vote`, those at least half as sure have a say in it."""
+    found = found[np.argsort(-found.scores, kind="stable")]
+    places, left, kept = np.c_[found.xyxy, found.stems], np.arange(len(found)), []
+    while len(left):
+        first = left[0]
+        same = ious(found.xyxy[first, None], found.xyxy[left])[0] > max_overlap
+        if by_class:
+            same &= found.labels[left] == found.labels[first]
+        same[0] = True
+        if vote:
+            scores = found.scores[left[same]]
+            weights = scores * (scores >= scores[0] / 2)
+            places[first] = weights @ places[left[same]] / weights.sum()
+        kept.append(first)
+        left = left[~same]
+    return Detections(places[:, :4], found.scores, found.labels, places[:, 4:])[np.array(kept, int)]

@@ -32,7 +32,7 @@ class ExcessGreen:
     def detect(self, image: np.ndarray, min_score: float | None = None) -> Detections:
         size = np.array(image.shape[1::-1])
         width, height = np.ceil(size * min(WORKING_PX / size.min(), 1)).astype(int).tolist()
-        green = cv2.transform(shrink(image, (width, height)), np.array([[-1.0, 2.0, -1.0]]))
+        green = excess_green(shrink(image, (width, height)))
         level = max(cv2.threshold(green, 0, 1, cv2.THRESH_OTSU)[0], LEAST_GREEN)
         mask = cv2.morphologyEx((green > level).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
         blobs, stats = cv2.connectedComponentsWithStats(mask)[1:3]
@@ -48,6 +48,11 @@ class ExcessGreen:
         ids = np.array([self.classes.index(name) for name in labels], np.int64)
         found = Detections(xyxy, scores, ids, centres(xyxy)).moved(size / (width, height))
         return found[scores >= (min_score or 0)]
+
+
+def excess_green(image: np.ndarray) -> np.ndarray:
+    """2G - R - B, as bytes."""
+    return cv2.transform(image, np.array([[-1.0, 2.0, -1.0]]))
 
 
 def _weed(blob: np.ndarray) -> str:

@@ -1,4 +1,4 @@
-"""What must be known about a segmentation network to use it."""
+"""What must be known about a network to use it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import MISSING, asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import cv2
 import numpy as np
@@ -17,17 +17,21 @@ import numpy as np
 FORMAT = 1
 PAPER_PIXEL_WEIGHT = 0.0841  # Chen et al.
 MAX_CLASSES, MAX_SIDE_PX = 250, 8192
+BOX_LAYOUTS = ("centres", "stems", "objectness", "corners")
 _CHOICES = {
     "channels": ("rgb", "bgr", "grey"),
     "scale": (1, 255),
     "fit": (None, "resize", "tile"),
     "activation": (None, "none", "sigmoid"),
 }
+S = TypeVar("S", bound="Spec")
 
 
 @dataclass(frozen=True)
 class Spec:
     """Each field is an entry of an ONNX file's metadata, as JSON, or a key of a description."""
+
+    LEAST_CLASSES: ClassVar[int] = 2
 
     classes: tuple[str, ...]
     """Of the output's planes, in order. Planes that share a name count as one class."""
@@ -55,8 +59,8 @@ class Spec:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be {' or '.join(str(each) for each in choices if each)}")
-        if not (_texts(self.classes) and 2 <= len(self.classes) <= MAX_CLASSES):
-            raise ValueError(f"classes must be a list of 2 to {MAX_CLASSES} names")
+        if not (_texts(self.classes) and self.LEAST_CLASSES <= len(self.classes) <= MAX_CLASSES):
+            raise ValueError(f"classes must be a list of {self.LEAST_CLASSES} to {MAX_CLASSES} names")
         lengths = (1,) if self.channels == "grey" else (1, 3)
         if not (_numbers(self.mean, lengths) and _numbers(self.std, lengths) and min(self.std) > 0):
             raise ValueError("mean and std must each be a number, or one for each channel, with std above 0")
@@ -74,7 +78,7 @@ class Spec:
             raise ValueError("trained_on must be a list of digests")
 
     @classmethod
-    def of(cls, keys: Mapping[str, Any]) -> Spec:
+    def of(cls: type[S], keys: Mapping[str, Any]) -> S:
         names = [field.name for field in fields(cls)]
         for key in keys:
             if key not in names:
@@ -109,14 +113,35 @@ class Spec:
         return planes
 
 
-def metadata_keys(metadata: Mapping[str, str]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class BoxSpec(Spec):
+    """Of a detector. With `fit: tile` a photo gets the area of `size`, or more. Otherwise it fits inside."""
+
+    LEAST_CLASSES = 1
+
+    boxes: str = "centres"
+    """What the output has for each box: one of `BOX_LAYOUTS`."""
+    min_score: float = 0.25
+    max_overlap: float = 0.7
+    """The IoU above which the less sure of two boxes is dropped."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.boxes not in BOX_LAYOUTS:
+            raise ValueError(f"boxes must be {' or '.join(BOX_LAYOUTS)}")
+        for name in ("min_score", "max_overlap"):
+            if not (_numbers((getattr(self, name),), (1,)) and 0 < getattr(self, name) <= 1):
+                raise ValueError(f"{name} must be a number above 0, and 1 at the most")
+
+
+def metadata_keys(metadata: Mapping[str, str], kind: type[Spec] = Spec) -> dict[str, Any]:
     """The keys of a `Spec` in an ONNX file's metadata. A file that has no `format` is somebody else's."""
     if not metadata.get("format", "").isdecimal():
         return {}
     if int(metadata["format"]) > FORMAT:
         raise ValueError(f"it is in format {metadata['format']}, from a later harvest-hil: upgrade")
     keys = {}
-    for name in {field.name for field in fields(Spec)} & set(metadata):
+    for name in {field.name for field in fields(kind)} & set(metadata):
         try:
             keys[name] = json.loads(metadata[name])
         except json.JSONDecodeError:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from itertools import compress
 from pathlib import Path
 from urllib.parse import quote
 
-from harvest_models.runtime.tasks import IMPURITY
+from harvest_models.runtime.tasks import IMPURITY, WEEDS
 from harvest_models.train.job import Job, Plan
 from harvest_models.train.training import PHOTOS, RENDERED, SCORED_FRAMES, Outcome
 
@@ -20,7 +21,7 @@ def summary(plan: Plan, outcome: Outcome) -> list[str]:
     for (model, source), confusion in outcome.scores.items():
         f1 = (
             f"{name} {_number(confusion.f1[plan.spec.classes.index(name)])}"
-            for name in plan.recipe.task.needed
+            for name in plan.recipe.task.needed or compress(plan.spec.classes, confusion.counts.any(1))
         )
         lines.append(f"F1 on {_count(plan, source)}, {model}: {', '.join(f1)}.")
     if outcome.int8_speed is not None:
@@ -45,6 +46,8 @@ def write_card(job: Job, plan: Plan, outcome: Outcome, command: str) -> None:
         if plan.photos
         else "rendered images",
     }
+    if plan.recipe.task == WEEDS:
+        facts["Input"] = f"scaled to the area of {size}, or more where the plants are small"
     if plan.recipe.task == IMPURITY:
         source = "not fitted to these photos" if spec.trained_on else "fitted to rendered samples"
         facts["Pixel weight"] = (

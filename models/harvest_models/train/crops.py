@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -25,6 +26,8 @@ CROPS_A_NEW_FRAME = 12
 ZOOM_OCTAVES = 0.3
 PASTED_SHARE = 0.2
 
+F = TypeVar("F")
+
 
 @dataclass(frozen=True)
 class Crops(torch.utils.data.IterableDataset):
@@ -42,8 +45,8 @@ class Crops(torch.utils.data.IterableDataset):
             cv2.setNumThreads(1)
         rng = np.random.default_rng([FIRST_SEED, self.step, self.seed, worker.id if worker else 0])
         batch = self.architecture.batch
-        rendered = _Pool(self.recipe.rendered(rng), 2 * batch if self.rendered_share else 0, rng)
-        real = _Pool(self._pieces(rng), POOL, rng)
+        rendered = Pool(self.recipe.rendered(rng), 2 * batch if self.rendered_share else 0, rng)
+        real = Pool(self._pieces(rng), POOL, rng)
         while True:
             from_rendered = rng.random(batch) < self.rendered_share
             yield self.stack(
@@ -77,7 +80,7 @@ class Crops(torch.utils.data.IterableDataset):
         crop = self.plain(frame, rng)
         return replace(crop, image=other_camera(crop.image, frame.strength, rng))
 
-    def _real(self, real: _Pool, rendered: _Pool, rng: Rng) -> Frame:
+    def _real(self, real: Pool, rendered: Pool, rng: Rng) -> Frame:
         def zoomed() -> Frame:
             frame = real.draw()
             return self.plain(replace(frame, zoom=frame.zoom * 2 ** rng.normal(0, ZOOM_OCTAVES)), rng)
@@ -103,13 +106,13 @@ class Crops(torch.utils.data.IterableDataset):
                 return
 
 
-class _Pool:
-    def __init__(self, source: Iterator[Frame], first: int, rng: Rng) -> None:
-        self._source, self._rng, self._draws = source, rng, 0
+class Pool(Generic[F]):
+    def __init__(self, source: Iterator[F], first: int, rng: Rng, uses: int = CROPS_A_NEW_FRAME) -> None:
+        self._source, self._rng, self._uses, self._draws = source, rng, uses, 0
         self._frames = deque(islice(source, first), POOL)
 
-    def draw(self) -> Frame:
+    def draw(self) -> F:
         self._draws += 1
-        if self._draws % CROPS_A_NEW_FRAME == 0:
+        if self._draws % self._uses == 0:
             self._frames.extend(islice(self._source, 1))
         return self._frames[int(self._rng.integers(len(self._frames)))]

@@ -11,7 +11,7 @@ import onnx
 import torch
 
 from harvest_models.runtime.session import open_session
-from harvest_models.runtime.spec import Spec
+from harvest_models.runtime.spec import BoxSpec, Spec
 
 OPSET, IR_VERSION = 13, 7  # the newest that TensorRT 8.2 (JetPack 4.6) reads
 NEW_CLASS_SCORE = -4.0
@@ -38,7 +38,7 @@ def export(network: torch.nn.Module, spec: Spec, path: Path) -> None:
             graph,  # type: ignore[arg-type]
             input_names=["image"],
             output_names=["scores"],
-            dynamic_axes={"image": free, "scores": free},
+            dynamic_axes={"image": free, "scores": {2: "boxes"} if isinstance(spec, BoxSpec) else free},
             opset_version=OPSET,
             # Runtimes fold batch norms as they load. Left apart, the weights can be trained further.
             do_constant_folding=False,

@@ -135,7 +135,7 @@ def _optimisers(network: nn.Module) -> list[torch.optim.Optimizer]:
         own = [p for name, p in network.named_parameters() if name.startswith("encoder.") == encoder]
         for groups, wanted in ((kernels, True), (others, False)):
             chosen = [p for p in own if (p.ndim == 4 and min(p.shape[:2]) >= 16) == wanted]
-            groups.append({"params": chosen, "share": share})
+            groups.append({"params": [p for p in chosen if p.requires_grad], "share": share})
     return [Muon(kernels), torch.optim.AdamW(others, weight_decay=0.0, fused=True)]
 
 

@@ -46,9 +46,15 @@ class Architecture:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Networks:
     task: Task
     architectures: Mapping[str, Architecture]
+
+
+@dataclass(frozen=True)
+class Recipe(Networks):
+    """Of a task with masks."""
+
     rendered: Callable[[Rng], Iterator[Frame]]
     unseen: Callable[[int], Frame]
     """A whole rendered photo, by number, from seeds that training never uses."""

@@ -5,13 +5,11 @@ It has no global pooling, so a pixel's score does not depend on how the photo is
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harvest_models.train.layers import unit
+from harvest_models.train.layers import load_unit, timm_weights, unit
 
 IMAGENET = "timm/mobilenetv3_small_100.lamb_in1k"
 # Howard et al., 2019, table 2: kernel, expanded and output channels, and stride, in timm's stages.
@@ -77,12 +75,9 @@ class Encoder(nn.Module):
     @torch.no_grad()
     def take_imagenet(self, images: Tensor) -> None:
         """Downloads timm's weights. Each squeeze-and-excite gate is fixed at its mean over `images`."""
-        from huggingface_hub import hf_hub_download  # Deferred: nothing else needs these.
-        from safetensors.torch import load_file
-
-        weights = load_file(hf_hub_download(IMAGENET, "model.safetensors"))
+        weights = timm_weights(IMAGENET)
         self.eval()
-        _load(self.stem, weights, "conv_stem", "bn1")
+        load_unit(self.stem, weights, "conv_stem", "bn1")
         features = self.stem(images)
         for i, stage in enumerate(self.stages.children()):
             for j, block in enumerate(stage.children()):
@@ -90,7 +85,7 @@ class Encoder(nn.Module):
                 name = f"blocks.{i}.{j}"
                 convolutions = ("conv_pw", "conv_dw", "conv_pwl") if i else ("conv_dw", "conv_pw")
                 for n, (part, convolution) in enumerate(zip(block.body, convolutions, strict=True), 1):
-                    _load(part, weights, f"{name}.{convolution}", f"{name}.bn{n}")
+                    load_unit(part, weights, f"{name}.{convolution}", f"{name}.bn{n}")
                 if f"{name}.se.conv_reduce.weight" in weights:
                     gate = block.body[:-1](features).mean((2, 3), True)
                     for step, activation in (("reduce", torch.relu), ("expand", functional.hardsigmoid)):
@@ -113,8 +108,3 @@ class Inverted(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.body(features) if self.residual else self.body(features)
-
-
-def _load(part: nn.Module, weights: Mapping[str, Tensor], convolution: str, norm: str) -> None:
-    sources = {"0": convolution, "1": norm}
-    part.load_state_dict({key: weights[sources[key[0]] + key[1:]] for key in part.state_dict()})

@@ -18,6 +18,7 @@ from harvest_models.data.dataset import UNLABELLED
 from harvest_models.data.scores import IGNORE, Confusion
 from harvest_models.runtime.segmenter import Segmenter, shrink
 from harvest_models.runtime.tasks import IMPURITY
+from harvest_models.train.box_crops import BoxCrops
 from harvest_models.train.crops import Crops
 from harvest_models.train.export import export, load_weights
 from harvest_models.train.fit import Course, Lesson, fit
@@ -33,6 +34,8 @@ SCORED_FRAMES = 24
 CALIBRATION_FRAMES_A_MINUTE = 60
 PHOTOS, RENDERED = "held-out photos", "rendered images"
 
+Batches = Callable[[int], Iterator[Sequence[Tensor]]]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -46,40 +49,22 @@ class Outcome:
 
 
 def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda course: None) -> Outcome:
-    device = _device(job.device)
-    threads = job.threads or (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    torch.set_num_threads(threads)
-    cv2.setNumThreads(1)
-    torch.manual_seed(job.seed)
+    device, threads = prepare(job)
     crops = Crops(
         plan.recipe, plan.architecture, plan.spec, plan.photos, job.rendered if job.data else 1, job.seed
     )
     checks = _check_batch(plan, crops)
-    network = plan.architecture.build(len(plan.spec.classes), plan.width)
-    if isinstance(plan.start, Path):
-        load_weights(network, plan.start)
-    elif plan.start == IMAGENET:
-        network.encoder.take_imagenet(next(iter(crops))[0])  # type: ignore[union-attr, operator]
-
-    def batches(step: int) -> Iterator[Sequence[Tensor]]:
-        # One loader keeps up with about four cores of training, and a GPU needs all the rest.
-        loaders = min(threads - 1 if device != "cpu" else (threads + 2) // 4, 12)
-        return iter(torch.utils.data.DataLoader(replace(crops, step=step), None, num_workers=loaders))
-
-    classes = plan.spec.classes
-    lesson = Lesson(
-        batches,
+    network, classes = first_network(plan, crops), plan.spec.classes
+    lesson = lesson_of(
+        plan,
+        loader(crops, device, threads),
         MaskLoss(
             [plan.recipe.weights.get(name, 1.0) for name in classes],
             [classes.index(name) for name in plan.unlabelled],
             classes.index(plan.spec.thin_class) if plan.spec.thin_class else None,
         ),
         lambda trained: _check(trained, plan, checks[0].to(device), checks[1].numpy()),
-        FURTHER_RATE if isinstance(plan.start, Path) else FIRST_RATE,
-        _identity(plan),
-        plan.architecture.dense,
+        (item.mask().tobytes() for item in plan.photos),
     )
     course = fit(network, lesson, job.minutes, job.beside(".checkpoint"), device, progress)
     spec = plan.spec
@@ -99,20 +84,57 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     return Outcome(course, device, parameters, spec.pixel_weight, _scores(models, plan, threads), speed)
 
 
+def prepare(job: Job) -> tuple[str, int]:
+    """The device, and the number of threads."""
+    device = _device(job.device)
+    threads = job.threads or (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(1)
+    torch.manual_seed(job.seed)
+    return device, threads
+
+
+def first_network(plan: Plan, crops: Iterable[Sequence[Tensor]]) -> nn.Module:
+    network = plan.architecture.build(len(plan.spec.classes), plan.width)
+    if isinstance(plan.start, Path):
+        load_weights(network, plan.start)
+    elif plan.start == IMAGENET:
+        network.encoder.take_imagenet(next(iter(crops))[0])  # type: ignore[union-attr, operator]
+    return network
+
+
+def loader(crops: Crops | BoxCrops, device: str, threads: int) -> Batches:
+    # One loader keeps up with about four cores of training, and a GPU needs all the rest.
+    loaders = min(threads - 1 if device != "cpu" else (threads + 2) // 4, 12)
+    return lambda step: iter(
+        torch.utils.data.DataLoader(replace(crops, step=step), None, num_workers=loaders)
+    )
+
+
+def lesson_of(
+    plan: Plan,
+    batches: Batches,
+    loss: Callable[..., Tensor],
+    check: Callable[[nn.Module], dict[str, float]],
+    labels: Iterable[bytes],
+) -> Lesson:
+    """Reading every photo's `labels` here also finds a bad one before any time is spent."""
+    sums = sorted(map(zlib.crc32, labels))
+    identity = {
+        "network": repr((plan.recipe.task.name, plan.spec.network, plan.spec.classes)),
+        "starting weights": _digest(plan.start.read_bytes()) if isinstance(plan.start, Path) else plan.start,
+        "photos or labels": _digest(repr((plan.spec.trained_on, sums, plan.unlabelled)).encode()),
+    }
+    rate = FURTHER_RATE if isinstance(plan.start, Path) else FIRST_RATE
+    return Lesson(batches, loss, check, rate, identity, plan.architecture.dense)
+
+
 def _device(wanted: str) -> str:
     if wanted == "cuda" and not torch.cuda.is_available():
         raise ValueError("--device cuda: torch finds no GPU")
     return ("cuda" if torch.cuda.is_available() else "cpu") if wanted == "auto" else wanted
-
-
-def _identity(plan: Plan) -> dict[str, str]:
-    """Reading every mask here also finds a bad one before any time is spent."""
-    masks = sorted(zlib.crc32(item.mask().tobytes()) for item in plan.photos)
-    return {
-        "network": repr((plan.recipe.task.name, plan.spec.network, plan.spec.classes)),
-        "starting weights": _digest(plan.start.read_bytes()) if isinstance(plan.start, Path) else plan.start,
-        "photos or labels": _digest(repr((plan.spec.trained_on, masks, plan.unlabelled)).encode()),
-    }
 
 
 def _digest(content: bytes) -> str:

@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from harvest_hil.errors import InputError
+
+min_score_option = click.option(
+    "--min-score",
+    type=click.FloatRange(0.001, 1),
+    callback=lambda _context, _option, value: _number(value),
+    help="For weeds: the least score of a box. Default: the model's own.",
+)
+
+
+def _number(value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise InputError("--min-score must be a number")
+    return value
 
 
 def _parse_mapping(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from harvest_hil.cli.data_options import min_score_option
 from harvest_hil.cli.options import provider_option
 from harvest_hil.errors import InputError
 
 if TYPE_CHECKING:
-    from harvest_hil.harness.measuring.gauges import Cover, Gauge
+    from harvest_hil.harness.measuring.gauges import Cover, Instrument
 
 
 @click.group()
@@ -32,7 +34,7 @@ def _options(model_help: str) -> Callable[[Callable[..., None]], Callable[..., N
             "--out",
             type=click.Path(path_type=Path, file_okay=False),
             metavar="DIR",
-            help="Write masks, overlays, a CSV and, where photos carry GPS, GeoJSON.",
+            help="Write masks or boxes, overlays, a CSV and, where photos carry GPS, GeoJSON.",
         ),
     ]
 
@@ -82,6 +84,43 @@ def residue(
     raise SystemExit(printer.exit_code)
 
 
+@measure.command()
+@_options("An ONNX file, its YAML description, or excess-green, in place of the shipped model.")
+@min_score_option
+def weeds(
+    paths: tuple[Path, ...],
+    model: str | None,
+    provider: str,
+    as_json: bool,
+    out: Path | None,
+    min_score: float | None,
+) -> None:
+    """Box maize, grass weeds and broadleaf weeds, in photos taken straight down."""
+    from harvest_hil.harness.measuring.weeds import WeedGauge
+
+    gauge = WeedGauge(model, provider, min_score)
+    if not gauge.finder.known & set(gauge.task.classes):
+        click.echo(
+            "The model has none of our classes, so boxes keep its names. A description can map them.",
+            err=True,
+        )
+
+    def text(counts: Counter[str]) -> str:
+        return (
+            ", ".join(f"{counts[name]} {name}" for name in gauge.finder.classes if counts[name])
+            or "no plants"
+        )
+
+    printer = _Printer(as_json, lambda found: text(Counter(box["label"] for box in found.boxes)))
+    images, total = 0, Counter[str]()
+    for found in printer.accepted(gauge, paths, out):
+        images += 1
+        total.update(box["label"] for box in found.boxes)
+    if images > 1:
+        click.echo(f"Boxes in {images} images: {text(total)}")
+    raise SystemExit(printer.exit_code)
+
+
 def _cover_text(found: Cover) -> str:
     if found.field_cover_pct is None:
         return f"{found.cover_pct:.1f} % of the image, which shows no field"
@@ -93,7 +132,7 @@ class _Printer:
         self._as_json, self._text = as_json, text
         self.exit_code = 0
 
-    def accepted(self, gauge: Gauge[Any], paths: tuple[Path, ...], out: Path | None) -> Iterator[Any]:
+    def accepted(self, gauge: Instrument[Any], paths: tuple[Path, ...], out: Path | None) -> Iterator[Any]:
         """Prints every result, and yields the readings to sum up. JSON has no summary."""
         from harvest_hil.harness import measuring
         from harvest_hil.harness.measuring.files import LAYER

@@ -17,7 +17,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("task", type=click.Choice(["impurity", "residue"]))
+@click.argument("task", type=click.Choice(["impurity", "residue", "weeds"]))
 @click.option(
     "--data", type=click.Path(path_type=Path), help="Labelled photos. Without them, only rendered images."
 )
@@ -30,7 +30,8 @@ SHARE = click.FloatRange(0, 1, max_open=True)
     "--unlabelled",
     multiple=True,
     metavar="CLASS|ignore",
-    help="What a pixel outside every shape may be. May repeat. Default: background or grain; soil.",
+    help="What a pixel outside every shape may be. May repeat. Default: background or grain; soil. "
+    "For weeds, what a plant with no box may be, or none.",
 )
 @click.option("--hold-out", type=SHARE, default=0.2, help="The share of photos that is only scored on.")
 @click.option("--hold-out-group", "hold_out_groups", multiple=True, help="Hold out this group. May repeat.")
@@ -41,10 +42,18 @@ SHARE = click.FloatRange(0, 1, max_open=True)
     help="The first weights. Default: shipped, or scratch for another network. imagenet downloads 10 MB.",
 )
 @click.option(
-    "--arch", help="compact, or a paper's: attention-unet; iu-net, iu-net-block-only, iu-net-attention-only."
+    "--arch",
+    help="compact, or a paper's: attention-unet; iu-net, iu-net-block-only, iu-net-attention-only; "
+    "yolov4-modified, yolov4.",
 )
 @click.option(
     "--width", type=click.FloatRange(0, 4, min_open=True), help="Multiplies the network's channels."
+)
+@click.option(
+    "--size",
+    type=click.IntRange(128, 1664),
+    metavar="PX",
+    help="A detector's input. Default: 416, or more for small plants.",
 )
 @click.option("--int8", is_flag=True, help="Also write an 8-bit copy, if that is faster here.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto")
@@ -53,7 +62,7 @@ SHARE = click.FloatRange(0, 1, max_open=True)
 def train(**options: Any) -> None:
     """Train a model on your own labelled photos. The same command resumes it."""
     try:
-        from harvest_models.train import card, training
+        from harvest_models.train import box_training, card, training
         from harvest_models.train.job import Job, plan_for
     except ImportError as error:
         raise InputError(describe(error)) from None
@@ -68,7 +77,7 @@ def train(**options: Any) -> None:
         for note in plan.notes:
             click.echo(note, err=True)
         with _progress(job.minutes) as show:
-            outcome = training.train(job, plan, show)
+            outcome = (box_training.train if job.task == "weeds" else training.train)(job, plan, show)
     except (ValueError, ImportError) as error:
         raise InputError(describe(error)) from None
     except FloatingPointError as error:

@@ -1,4 +1,4 @@
-"""What `measure` writes: a mask and an overlay for each photo, a table, and a map layer."""
+"""What `measure` writes: an overlay and any mask for each photo, tables, and a map layer."""
 
 from __future__ import annotations
 
@@ -10,36 +10,44 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
-
+from harvest_hil.harness.measuring.gauges import Look
 from harvest_hil.harness.measuring.headers import Position
 from harvest_hil.outputs import OutputFolder
-from harvest_hil.stack.perception.overlay import overlay
 from harvest_models.data.photos import write_image
-from harvest_models.runtime.tasks import Task
+from harvest_models.runtime.tasks import WEEDS, Task
 
 TABLE = "measurements.csv"
 LAYER = "measurements.geojson"
+BOXES, BOX_COLUMNS = (
+    "boxes.csv",
+    ("image", "frame", "label", "score", "x0", "y0", "x1", "y1", "stem_x", "stem_y"),
+)
 
 
 class Files:
     """Rows are written as they come, so an interrupted command leaves whole files."""
 
     def __init__(self, out: Path, task: Task, columns: Sequence[str], stems: Sequence[str]) -> None:
-        self._folder, self._task = OutputFolder(out, f"measure {task.name}"), task
-        self._folder.check([TABLE, LAYER, *(name for stem in stems for name in _names(stem))])
+        self._folder, boxes = OutputFolder(out, f"measure {task.name}"), task == WEEDS
+        pictures = (name for stem in stems for name in _names(stem)[: 1 if boxes else 2])
+        self._folder.check([TABLE, LAYER, *[BOXES] * boxes, *pictures])
         self._columns = ["image", "frame", "accepted", *columns, "reason", *Position._fields, "mask"]
+        if boxes:
+            self._columns = [name for name in self._columns if name not in ("boxes", "mask")]
         self._lock = threading.Lock()
         self._table: TextIO | None = None
         self._layer: TextIO | None = None
+        self._boxes: TextIO | None = None
 
-    def save(self, stem: str, image: np.ndarray, mask: np.ndarray) -> Path:
-        """May be called from any thread."""
-        with self._lock:
-            mask_path, overlay_path = (self._folder.claim(name) for name in _names(stem))
-        write_image(mask_path, mask)
-        write_image(overlay_path, overlay(image, mask, self._task))
-        return mask_path
+    def save(self, stem: str, look: Look) -> Path | None:
+        """Returns the mask's path. May be called from any thread."""
+        for name, draw in zip(_names(stem), (look.overlay, look.mask), strict=True):
+            if not draw:
+                return None
+            with self._lock:
+                path = self._folder.claim(name)
+            write_image(path, draw())
+        return path
 
     def add(self, fields: Mapping[str, Any], position: Position | None) -> None:
         # Earlier results stay until there is a new one, so that a mistyped path loses nothing.
@@ -48,6 +56,8 @@ class Files:
             self._table = self._open(TABLE)
             csv.writer(self._table).writerow(self._columns)
         csv.writer(self._table).writerow(_cell(fields.get(name)) for name in self._columns)
+        if "boxes" in fields:
+            self._add_boxes(fields)
         if not position:
             return
         if self._layer:
@@ -60,11 +70,27 @@ class Files:
         self._layer.write(json.dumps(feature, ensure_ascii=False, allow_nan=False))
 
     def close(self) -> None:
-        if self._table:
-            self._table.close()
+        for table in (self._table, self._boxes):
+            if table:
+                table.close()
         if self._layer:
             self._layer.write("\n]}\n")
             self._layer.close()
+
+    def _add_boxes(self, fields: Mapping[str, Any]) -> None:
+        if not self._boxes:
+            self._boxes = self._open(BOXES)
+            csv.writer(self._boxes).writerow(BOX_COLUMNS)
+        for box in fields["boxes"] or ():
+            row = (
+                fields["image"],
+                fields.get("frame"),
+                box["label"],
+                box["score"],
+                *box["xyxy"],
+                *box["stem"],
+            )
+            csv.writer(self._boxes).writerow(map(_cell, row))
 
     def _open(self, name: str) -> TextIO:
         with self._lock:
@@ -100,4 +126,4 @@ def _plain(stem: str) -> str:
 
 
 def _names(stem: str) -> tuple[str, str]:
-    return f"masks/{stem}.png", f"overlays/{stem}.jpg"
+    return f"overlays/{stem}.jpg", f"masks/{stem}.png"

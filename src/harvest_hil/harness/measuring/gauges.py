@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from harvest_hil.harness.parallel import cores
 from harvest_hil.stack.perception import cover
 from harvest_hil.stack.perception.grain import GrainPerceiver
 from harvest_hil.stack.perception.measurement import Measurement, impurity_pct
+from harvest_hil.stack.perception.overlay import overlay
 from harvest_models.runtime.readers import open_reader
 from harvest_models.runtime.segmentation import Segmentation
 from harvest_models.runtime.segmenter import Segmenter
@@ -30,15 +31,42 @@ class Cover:
     reason: str | None = None
 
 
-R = TypeVar("R", Measurement, Cover)
+class Reading(Protocol):
+    @property
+    def reason(self) -> str | None:
+        """Why the photo is rejected."""
 
 
-class Gauge(ABC, Generic[R]):
+R = TypeVar("R", bound=Reading)
+
+
+@dataclass(frozen=True)
+class Look:
+    evidence: Any
+    """What a reading is made from."""
+    overlay: Callable[[], np.ndarray]
+    mask: Callable[[], np.ndarray] | None = None
+
+
+class Instrument(ABC, Generic[R]):
     task: ClassVar[Task]
-    target: ClassVar[str]
-    """The class that is measured."""
     columns: ClassVar[tuple[str, ...]]
     """The reading's attributes to give out. The first is the headline."""
+
+    @abstractmethod
+    def look(self, image: np.ndarray) -> Look:
+        """The slow part, which any thread may do."""
+
+    @abstractmethod
+    def camera(self) -> Callable[[np.ndarray, Any], R]:
+        """Takes an image and its evidence. It serves one photo, or the frames of one video in their order."""
+
+
+class Gauge(Instrument[R]):
+    """Of a task with masks. Its evidence is `areas`."""
+
+    target: ClassVar[str]
+    """The class that is measured."""
 
     def __init__(self, model: Path | str | None, provider: str) -> None:
         # A photo's tiles are shared among the cores. A resized photo is small, and gets one.
@@ -51,9 +79,9 @@ class Gauge(ABC, Generic[R]):
         self.tiled = ((self.model and self.model.spec.fit) or self.task.fit) == "tile"
         self.threads = threads if self.model and self.tiled else 1
 
-    @abstractmethod
-    def camera(self) -> Callable[[np.ndarray, np.ndarray], R]:
-        """Takes an image and its `areas`. It serves one photo, or the frames of one video in their order."""
+    def look(self, image: np.ndarray) -> Look:
+        found = self.reader.read(image)
+        return Look(areas(image, found), lambda: overlay(image, found.mask, self.task), lambda: found.mask)
 
     @abstractmethod
     def pct(self, areas: np.ndarray) -> float | None:

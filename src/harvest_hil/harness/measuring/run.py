@@ -13,7 +13,7 @@ import numpy as np
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.measuring.files import Files, distinct_stems
-from harvest_hil.harness.measuring.gauges import Gauge, ImpurityGauge, R, areas
+from harvest_hil.harness.measuring.gauges import ImpurityGauge, Instrument, R
 from harvest_hil.harness.measuring.headers import Position, pixels_of, position_of
 from harvest_hil.harness.parallel import in_order
 from harvest_hil.stack.perception.measurement import Measurement
@@ -44,13 +44,13 @@ class _Picture:
 class _Seen:
     picture: _Picture
     image: np.ndarray
-    areas: np.ndarray
+    evidence: Any
     mask: Path | None
     position: Position | None
 
 
 def measure(
-    gauge: Gauge[R], paths: Iterable[Path], out: Path | None
+    gauge: Instrument[R], paths: Iterable[Path], out: Path | None
 ) -> Generator[Measured[R] | InputError, None, None]:
     """Yields each result, or why a file gave none."""
     found: list[Path] = []
@@ -70,7 +70,7 @@ def measure(
                 continue
             # Only within a video does the same picture twice mean that the sample has not changed.
             see = see if seen.picture.frame else gauge.camera()
-            reading = see(seen.image, seen.areas)
+            reading = see(seen.image, seen.evidence)
             fields = _fields(gauge, seen, reading)
             if files:
                 files.add(fields, seen.position)
@@ -101,7 +101,7 @@ def _pixels(picture: _Picture | InputError) -> int:
     return pixels_of(picture.path) if picture.image is None else picture.image[..., 0].size
 
 
-def _look(gauge: Gauge[Any], files: Files | None, picture: _Picture | InputError) -> _Seen | InputError:
+def _look(gauge: Instrument[Any], files: Files | None, picture: _Picture | InputError) -> _Seen | InputError:
     if isinstance(picture, InputError):
         return picture
     try:
@@ -109,15 +109,15 @@ def _look(gauge: Gauge[Any], files: Files | None, picture: _Picture | InputError
     except ValueError as error:
         return InputError(str(error))
     try:
-        found = gauge.reader.read(image)
+        found = gauge.look(image)
     except ValueError as error:
         return InputError(f"{picture.path}: {error}")
-    mask = files.save(picture.stem, image, found.mask) if files else None
+    mask = files.save(picture.stem, found) if files else None
     position = position_of(picture.path) if files and picture.frame is None else None
-    return _Seen(picture, image, areas(image, found), mask, position)
+    return _Seen(picture, image, found.evidence, mask, position)
 
 
-def _fields(gauge: Gauge[R], seen: _Seen, reading: R) -> dict[str, Any]:
+def _fields(gauge: Instrument[R], seen: _Seen, reading: R) -> dict[str, Any]:
     fields: dict[str, Any] = {"image": str(seen.picture.path)}
     if seen.picture.frame is not None:
         fields["frame"] = seen.picture.frame

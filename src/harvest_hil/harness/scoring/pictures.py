@@ -56,7 +56,7 @@ def _picture(marker: Marker, pair: tuple[Item, PhotoScore]) -> Worst:
         "Model": overlay(image, predicted, marker.gauge.task),
         "Difference": tint(grey, wrong, [None, MISSED_BGR, FALSE_BGR]),
     }
-    return Worst(pair[1], {name: _jpeg(each) for name, each in shown.items()}, wrong.size < labels.size)
+    return Worst(pair[1], {name: jpeg(each) for name, each in shown.items()}, wrong.size < labels.size)
 
 
 def _worst_window(wrong: np.ndarray) -> tuple[slice, ...]:
@@ -69,7 +69,7 @@ def _worst_window(wrong: np.ndarray) -> tuple[slice, ...]:
     return max(windows, key=lambda window: np.count_nonzero(wrong[window]))
 
 
-def _jpeg(image: np.ndarray) -> bytes:
+def jpeg(image: np.ndarray) -> bytes:
     scale = min(_SHOWN_PX / max(image.shape[:2]), 1)
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from harvest_hil.errors import InputError
 from harvest_models.runtime.description import model_files
+from harvest_models.runtime.tasks import WEEDS
 
 FORMAT = 1
 
@@ -77,17 +78,26 @@ class Robustness:
 
 
 @dataclass(frozen=True)
-class Score:
+class Heading:
+    """What was scored on what, whatever the task."""
+
     format: int
     task: str
     folder: str
     model: str
     model_sha256: str | None
-    pixel_weight: float | None
     photos: int
     held_out: bool | None
     """False when the model was trained on these photos, and None when it lists no training photos."""
     trained_on_left_out: int
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), allow_nan=False)
+
+
+@dataclass(frozen=True)
+class Score(Heading):
+    pixel_weight: float | None
     classes: dict[str, ClassScore]
     miou: float | None
     mpa: float | None
@@ -114,15 +124,14 @@ class Score:
             if {len(counts), *map(len, counts)} != {len(self.classes)}:
                 raise ValueError("a confusion matrix needs a row and a column for each class")
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), allow_nan=False)
-
 
 def read_score(path: Path) -> Score:
     try:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
             raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
+        if document.get("task") == WEEDS.name:
+            raise InputError(f"{path}: it is a score of weeds, which has no masks")
         return TypeAdapter(Score).validate_python(document)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

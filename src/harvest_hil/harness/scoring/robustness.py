@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -23,17 +23,38 @@ CROP_PX = 512
 WHOLE_PX = 1280
 """Any other gets all of it at the grain camera's size, so that a pixel of blur is the simulator's."""
 
+Labels, Mark, Pooled = TypeVar("Labels"), TypeVar("Mark"), TypeVar("Pooled")
+
 
 class _Trial(NamedTuple):
     number: int
     item: Item
     image: np.ndarray
-    labels: np.ndarray
+    labels: Any
     effect: str | None
     strength: float
 
 
 def robustness(marker: Marker, items: Sequence[Item], progress: Progress) -> Robustness:
+    return Robustness(
+        *under_effects(
+            items,
+            lambda item: _bounded(*marker.load(item), marker.gauge.tiled),
+            lambda item, image, labels: marker.mark(item, image, labels).score,
+            partial(_step, marker=marker),
+            progress,
+        )
+    )
+
+
+def under_effects(
+    items: Sequence[Item],
+    load: Callable[[Item], tuple[np.ndarray, Labels]],
+    mark: Callable[[Item, np.ndarray, Labels], Mark],
+    step: Callable[[float, list[Mark]], Pooled],
+    progress: Progress,
+) -> tuple[int, dict[str, list[Pooled]]]:
+    """The size of the sample, and its marks pooled for each strength of each effect."""
     sample = [items[i] for i in np.unique(np.linspace(0, len(items) - 1, PHOTOS).round().astype(int))]
     conditions: list[tuple[str | None, float]] = [(None, 0)]
     conditions += [
@@ -42,23 +63,25 @@ def robustness(marker: Marker, items: Sequence[Item], progress: Progress) -> Rob
 
     def trials() -> Iterator[_Trial]:
         for number, item in enumerate(sample):
-            image, labels = _bounded(*marker.load(item), marker.gauge.tiled)
+            image, labels = load(item)
             yield from (_Trial(number, item, image, labels, *condition) for condition in conditions)
 
-    found: dict[tuple[str | None, float], list[PhotoScore]] = defaultdict(list)
-    for done, score in enumerate(in_order(partial(_try, marker), trials(), lambda trial: trial.labels.size)):
+    def attempt(trial: _Trial) -> Mark:
+        image, effect = trial.image, trial.effect
+        return mark(
+            trial.item,
+            EFFECTS[effect].apply(image, trial.strength, trial.number) if effect else image,
+            trial.labels,
+        )
+
+    found: dict[tuple[str | None, float], list[Mark]] = defaultdict(list)
+    for done, score in enumerate(in_order(attempt, trials(), lambda trial: trial.image[..., 0].size)):
         found[conditions[done % len(conditions)]].append(score)
         progress("Spoiling a sample", done + 1, len(sample) * len(conditions))
-    return Robustness(
-        len(sample),
-        {
-            name: [
-                _step(s, found[(None, 0) if s == effect.none else (name, s)], marker)
-                for s in effect.strengths
-            ]
-            for name, effect in EFFECTS.items()
-        },
-    )
+    return len(sample), {
+        name: [step(s, found[(None, 0) if s == effect.none else (name, s)]) for s in effect.strengths]
+        for name, effect in EFFECTS.items()
+    }
 
 
 def _bounded(image: np.ndarray, labels: np.ndarray, tiled: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -72,15 +95,6 @@ def _bounded(image: np.ndarray, labels: np.ndarray, tiled: bool) -> tuple[np.nda
         cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC),
         cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT),
     )
-
-
-def _try(marker: Marker, trial: _Trial) -> PhotoScore:
-    image = (
-        EFFECTS[trial.effect].apply(trial.image, trial.strength, trial.number)
-        if trial.effect
-        else trial.image
-    )
-    return marker.mark(trial.item, image, trial.labels).score
 
 
 def _step(strength: float, scores: Sequence[PhotoScore], marker: Marker) -> Step:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from harvest_hil.harness.scoring.record import Errors, Score
+from harvest_hil.harness.scoring.record import Errors, Heading, Score
 
 QUANTITY = {"impurity": "Impurity rate", "residue": "Cover"}
 _SAME_POINTS = 0.05
@@ -16,7 +16,7 @@ def photos(count: int) -> str:
     return f"{count} photo{'s' * (count != 1)}"
 
 
-def standing(score: Score) -> str:
+def standing(score: Heading) -> str:
     """Whether the score says anything about photos that the model has not seen."""
     if score.held_out is False:
         return (

@@ -1,6 +1,8 @@
-"""Shows a mask on its photo."""
+"""Shows a mask or boxes on its photo."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -19,6 +21,8 @@ TINTS_BGR = {
 """Grain and soil are left as they are."""
 OTHER_BGR = (0, 235, 235)
 """Of any class that is not the task's."""
+BOXES_BGR = {"maize": (0, 215, 255), "grass_weed": (255, 160, 0), "broadleaf_weed": (200, 0, 255)}
+OTHER_BOX_BGR = (255, 255, 255)
 
 _STRENGTH = 0.4
 _BAND_ROWS = 64  # a band of a large photo stays in the processor's cache
@@ -46,4 +50,23 @@ def tint(image: np.ndarray, mask: np.ndarray, colours: list[tuple[int, int, int]
         band = shown[top : top + _BAND_ROWS]
         *planes, tinted = (cv2.LUT(mask[top : top + _BAND_ROWS], row) for row in table)
         cv2.copyTo(cv2.addWeighted(band, 1 - _STRENGTH, cv2.merge(planes), _STRENGTH, 0), tinted, band)
+    return shown
+
+
+def draw_boxes(
+    image: np.ndarray, xyxy: np.ndarray, names: Sequence[str], stems: np.ndarray | None = None
+) -> np.ndarray:
+    """A new BGR image with each box in its class's colour, named where there is room, and its stem dotted."""
+    shown, line = image.copy(), max(round(max(image.shape[:2]) / 600), 1)
+    for number, (box, name) in enumerate(zip(xyxy.round().astype(int).tolist(), names, strict=True)):
+        colour, font = BOXES_BGR.get(name, OTHER_BOX_BGR), (cv2.FONT_HERSHEY_SIMPLEX, 0.35 * line)
+        cv2.rectangle(shown, box[:2], (box[2] - 1, box[3] - 1), colour, line)
+        text = name.removesuffix("_weed")
+        (width, height), below = cv2.getTextSize(text, *font, line)
+        if width <= 1.5 * (box[2] - box[0]):
+            top = max(box[1] - height - below, 0)
+            cv2.rectangle(shown, (box[0], top), (box[0] + width, top + height + below), colour, cv2.FILLED)
+            cv2.putText(shown, text, (box[0], top + height), *font, (0, 0, 0), line, cv2.LINE_AA)
+        if stems is not None:
+            cv2.circle(shown, stems[number].round().astype(int).tolist(), 2 * line, colour, cv2.FILLED)
     return shown

@@ -1,0 +1,168 @@
+"""Batches of augmented crops with their boxes, from rendered rows and real photos."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from harvest_models.data.dataset import Item
+from harvest_models.data.scores import IGNORE
+from harvest_models.runtime.detections import centres, longer_sides
+from harvest_models.runtime.detector import usual_scale
+from harvest_models.runtime.segmenter import shrink
+from harvest_models.runtime.spec import Spec
+from harvest_models.train.augment import other_camera, shadowed
+from harvest_models.train.box_augment import (
+    PAPER_SCALES,
+    Scene,
+    cut,
+    other_leaves,
+    paper_change,
+    transplant,
+    turned,
+)
+from harvest_models.train.crops import POOL, Pool
+from harvest_models.train.recipe import FIRST_SEED, Rng
+from harvest_models.train.weeds import BoxArchitecture, rendered
+
+SIDES_PX, SIDE_SHARES = (256, 320, 416), (0.55, 0.25, 0.2)
+"""Small crops make a varied batch cheaply. Large ones hold a plant that fills the frame."""
+CROPS_A_NEW_FRAME = 6
+AIMED_A_PHOTO = 0.2
+KEPT_ZOOM = 1.3
+"""A large photo is kept this much finer than the network sees it, since crops are enlarged too."""
+
+
+@dataclass(frozen=True)
+class BoxCrops(torch.utils.data.IterableDataset):
+    architecture: BoxArchitecture
+    spec: Spec
+    photos: Sequence[Item]
+    rendered_share: float
+    seed: int = 0
+    step: int = 0
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        worker = torch.utils.data.get_worker_info()
+        if worker:
+            cv2.setNumThreads(1)
+        rng = np.random.default_rng([FIRST_SEED, self.step, self.seed, worker.id if worker else 0])
+        batch = self.architecture.batch
+        renders = Pool(rendered(rng), 2 * batch if self.rendered_share else 0, rng, CROPS_A_NEW_FRAME)
+        real = Pool(self._scenes(rng), POOL, rng)
+        rarity = self._rarity()
+        while True:
+            if self.architecture.paper:
+                side, size = self._side_px, batch
+            else:
+                side = int(rng.choice(SIDES_PX, p=SIDE_SHARES))
+                size = round(batch * (SIDES_PX[0] / side) ** 2)
+            crops = []
+            for is_render in rng.random(size) < self.rendered_share:
+                if self.architecture.paper:
+                    crops.append(_as_the_paper((renders if is_render else real).draw(), side, rng))
+                else:
+                    crops.append(
+                        _render(renders.draw(), side, rng) if is_render else _real(real, rarity, side, rng)
+                    )
+            yield self.stack(crops)
+
+    def stack(self, crops: Sequence[Scene]) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's input, the plants as the losses take them, and which crops are real."""
+        plants = [np.c_[np.full(len(c.labels), n), c.labels, c.xyxy, c.stems] for n, c in enumerate(crops)]
+        return (
+            torch.from_numpy(self.spec.tensor(np.array([crop.image for crop in crops]))),
+            torch.from_numpy(np.concatenate(plants, dtype=np.float32)),
+            torch.tensor([crop.owners is None for crop in crops]),
+        )
+
+    def scene(self, item: Item, zoom: float = KEPT_ZOOM) -> Scene:
+        boxes, size = item.boxes(), np.array(item.size)
+        scale = usual_scale(*item.size, self._side_px)
+        kept = np.maximum(size * min(zoom * scale, 1), 1).round().astype(int)
+        return Scene(
+            shrink(item.image(), (int(kept[0]), int(kept[1]))),
+            boxes.xyxy * np.tile(kept / size, 2),
+            boxes.labels,
+            np.full((len(boxes.labels), 2), np.nan),
+            zoom=min(zoom, 1 / scale),
+        )
+
+    @property
+    def _side_px(self) -> int:
+        assert self.spec.size
+        return self.spec.size[0]
+
+    def _scenes(self, rng: Rng) -> Iterator[Scene]:
+        for _ in count() if len(self.photos) > POOL else range(1):
+            yield from (self.scene(self.photos[index]) for index in rng.permutation(len(self.photos)))
+
+    def _rarity(self) -> np.ndarray:
+        """By label, a box's chance of being aimed at. Each class is hit in the same share of the photos."""
+        counts = np.zeros(IGNORE + 1)
+        for item in self.photos:
+            np.add.at(counts, item.boxes().labels, 1)
+        counts[IGNORE] = 0
+        return (counts > 0) * AIMED_A_PHOTO * len(self.photos) / np.maximum(counts, 1)
+
+
+def _as_the_paper(scene: Scene, side: int, rng: Rng) -> Scene:
+    crop = _anywhere(scene, side, turned(rng) * scene.zoom / rng.choice(PAPER_SCALES), rng)
+    # Of the paper's six images of a photo, one is the photo and one is only turned.
+    return replace(crop, image=paper_change(crop.image, rng)) if rng.random() < 4 / 6 else crop
+
+
+def _render(scene: Scene, side: int, rng: Rng) -> Scene:
+    sides, whole = longer_sides(scene.xyxy), len(scene.image) / side
+    zoom = np.ones(2) if rng.random() < 0.5 else np.exp(rng.normal(0, 0.15) + rng.normal(0, 0.06, 2))
+    if sides.max(initial=0) > 0.8 * side and rng.random() < 0.7:
+        zoom *= whole / zoom.max()
+    crop = _anywhere(scene, side, turned(rng) * zoom.clip(max=whole), rng)
+    return _photographed(
+        replace(crop, image=other_leaves(crop, rng)) if rng.random() < 0.4 else crop, 0.1, rng
+    )
+
+
+def _real(pool: Pool[Scene], rarity: np.ndarray, side: int, rng: Rng) -> Scene:
+    def draw(aimed: bool, astray_px: float) -> Scene:
+        scene, plant = pool.draw(), None
+        # A few tries find a plant of a rare class about as often as one of a common class.
+        for _ in range(12 if aimed else 0):
+            if len(drawn := np.flatnonzero(rng.random(len(scene.labels)) < rarity[scene.labels])):
+                plant = int(rng.choice(drawn))
+                break
+            scene = pool.draw()
+        zoom = scene.zoom * np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.08, 2))
+        linear = turned(rng, rng.random() < 0.3) * zoom.clip(max=2.2)
+        if plant is None:
+            return _anywhere(scene, side, linear, rng)
+        middle, half = centres(scene.xyxy[plant]), np.array(scene.image.shape[1::-1]) / 2
+        if astray_px:
+            room = np.maximum(half - zoom.mean() * side / 2, 0)
+            middle = (middle + astray_px * rng.uniform(-1, 1, 2)).clip(half - room, half + room)
+        return cut(scene, side, linear, middle)
+
+    crop = draw(rng.random() < 0.5, 0.35 * side)
+    for _ in range(rng.integers(3)):
+        crop = transplant(crop, draw(True, 0), rng)
+    return _photographed(crop, 0.2, rng)
+
+
+def _anywhere(scene: Scene, side: int, linear: np.ndarray, rng: Rng) -> Scene:
+    size = np.array(scene.image.shape[1::-1])
+    slack = np.abs(size - np.abs(linear).max(1) * side)
+    return cut(scene, side, linear, size / 2 + np.trunc(rng.uniform(-0.5, 0.5, 2) * slack))
+
+
+def _photographed(crop: Scene, shadows: float, rng: Rng) -> Scene:
+    image = shadowed(crop.image, rng) if rng.random() < shadows else crop.image
+    chance = rng.random()
+    if chance < 0.85:
+        image = paper_change(image, rng) if chance < 0.1 else other_camera(image, rng.uniform(0.2, 0.8), rng)
+    return replace(crop, image=image)

@@ -1,0 +1,1 @@
+"""Scores a detector on the user's boxed photos."""
