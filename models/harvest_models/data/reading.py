@@ -131,7 +131,8 @@ def _agree(one: Labels, other: Labels, want: str, naming: Naming) -> bool:
         a, b = one.boxes(), other.boxes()
         near = np.abs(a.xyxy[:, None] - b.xyxy).max(2) <= _ROUNDING_PX
         near &= (a.labels[:, None] == b.labels) | (np.maximum(a.labels[:, None], b.labels) == IGNORE)
-        return bool(near.any(0).all() and near.any(1).all())
+        # Not every format can mark an ignored box, so one needs no partner.
+        return bool((near.any(0) | (b.labels == IGNORE)).all() and (near.any(1) | (a.labels == IGNORE)).all())
     first, second = one.mask(), other.mask()
     if "background" in naming.classes:
         for mask in (first, second):
