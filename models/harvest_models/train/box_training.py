@@ -17,16 +17,15 @@ from harvest_models.runtime.detector import Detector
 from harvest_models.runtime.spec import BoxSpec
 from harvest_models.train.box_augment import Scene, cut
 from harvest_models.train.box_crops import BoxCrops
-from harvest_models.train.export import export
+from harvest_models.train.export import export, load_weights
 from harvest_models.train.fit import Course, fit
-from harvest_models.train.job import SCRATCH, Job, Plan
+from harvest_models.train.job import IMAGENET, SCRATCH, Job, Plan
 from harvest_models.train.plant_net import PlantNet
 from harvest_models.train.training import (
     PHOTOS,
     RENDERED,
     SCORED_FRAMES,
     Outcome,
-    first_network,
     lesson_of,
     loader,
     prepare,
@@ -41,8 +40,12 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     device, threads = prepare(job)
     crops = BoxCrops(plan.architecture, plan.spec, plan.photos, job.rendered if job.data else 1, job.seed)
     checks = _check_crops(plan, crops)
-    network = first_network(plan, crops)
+    network = plan.architecture.build(len(plan.spec.classes), plan.width)
+    if isinstance(plan.start, Path):
+        load_weights(network, plan.start)
     if isinstance(network, PlantNet) and plan.start != SCRATCH:
+        if plan.start == IMAGENET:
+            network.encoder.take_imagenet()
         network.encoder.settle()
     lesson = lesson_of(
         plan,

@@ -22,6 +22,8 @@ STRIDES = (8, 16, 32)
 REACH_CELLS = 2.0
 """From a cell to each side of its box, before training."""
 RARE = -4.5
+NORM_MOMENTUM = 0.02
+"""Batches are small and unlike each other, so their statistics are averaged over many."""
 
 BOX, STEM, CELL, STRIDE, PLANT, CLASSES = slice(0, 4), slice(4, 6), slice(6, 8), 8, 9, slice(10, None)
 """The rows of the output in training. The last two are logits."""
@@ -34,6 +36,8 @@ class PlantNet(nn.Module):
         super().__init__()
         fine, coarse = (max(round(width * full), 4) for full in (48, 96))
         self.encoder = Encoder()
+        # ImageNet's levels are on other scales than the features that they are joined to.
+        self.norms = nn.ModuleList(nn.BatchNorm2d(count) for count in (64, 96))
         self.top = unit(128, coarse, 1)
         self.middle = unit(coarse + 96, coarse, 1)
         self.down, self.bottom = unit(coarse, fine, 1), unit(fine + 64, fine, 1)
@@ -41,6 +45,9 @@ class PlantNet(nn.Module):
             [unit(fine, fine), *(nn.Sequential(_spread(coarse), _spread(coarse)) for _ in STRIDES[1:])]
         )
         self.heads = nn.ModuleList(nn.Conv2d(inputs, 7 + classes, 1) for inputs in (fine, coarse, coarse))
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.momentum = NORM_MOMENTUM
         with torch.no_grad():
             for weight, bias in (head.parameters() for head in self.heads):
                 weight.mul_(0.1)
@@ -49,8 +56,10 @@ class PlantNet(nn.Module):
     def forward(self, image: Tensor) -> Tensor:
         eighth, sixteenth, last = self.encoder(image)
         top = self.towers[2](self.top(last))
-        middle = self.towers[1](self.middle(torch.cat([sixteenth, _doubled(top)], 1)))
-        bottom = self.towers[0](self.bottom(torch.cat([eighth, _doubled(self.down(middle))], 1)))
+        middle = self.towers[1](self.middle(torch.cat([self.norms[1](sixteenth), _doubled(top)], 1)))
+        bottom = self.towers[0](
+            self.bottom(torch.cat([self.norms[0](eighth), _doubled(self.down(middle))], 1))
+        )
         # A box's edge needs more digits than bfloat16 has.
         with torch.autocast(image.device.type, enabled=False):
             levels = [
@@ -102,7 +111,7 @@ class Encoder(nn.Module):
         self.quarter.train(mode and next(self.quarter.parameters()).requires_grad)
         return self
 
-    def take_imagenet(self, _images: Tensor) -> None:
+    def take_imagenet(self) -> None:
         """Downloads timm's weights."""
         weights = timm_weights(IMAGENET)
         stem, *plain = (*self.quarter, *self.eighth)

@@ -54,7 +54,13 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
         plan.recipe, plan.architecture, plan.spec, plan.photos, job.rendered if job.data else 1, job.seed
     )
     checks = _check_batch(plan, crops)
-    network, classes = first_network(plan, crops), plan.spec.classes
+    network = plan.architecture.build(len(plan.spec.classes), plan.width)
+    if isinstance(plan.start, Path):
+        load_weights(network, plan.start)
+    elif plan.start == IMAGENET:
+        network.encoder.take_imagenet(next(iter(crops))[0])  # type: ignore[union-attr, operator]
+
+    classes = plan.spec.classes
     lesson = lesson_of(
         plan,
         loader(crops, device, threads),
@@ -94,15 +100,6 @@ def prepare(job: Job) -> tuple[str, int]:
     cv2.setNumThreads(1)
     torch.manual_seed(job.seed)
     return device, threads
-
-
-def first_network(plan: Plan, crops: Iterable[Sequence[Tensor]]) -> nn.Module:
-    network = plan.architecture.build(len(plan.spec.classes), plan.width)
-    if isinstance(plan.start, Path):
-        load_weights(network, plan.start)
-    elif plan.start == IMAGENET:
-        network.encoder.take_imagenet(next(iter(crops))[0])  # type: ignore[union-attr, operator]
-    return network
 
 
 def loader(crops: Crops | BoxCrops, device: str, threads: int) -> Batches:
