@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+
 import numpy as np
 
 from harvest_hil.harness.report.html import number
 from harvest_hil.harness.report.search import tally, write_junit, write_page
 from harvest_hil.harness.report.search_charts import response_chart
 from harvest_hil.harness.search.campaign import Campaign
-from harvest_hil.harness.search.sweep import Response, survey
+from harvest_hil.harness.search.sweep import Response, reaches, survey
 from harvest_hil.harness.suite import SUMMARIES
 
 TABLE = "sweep.csv"
@@ -19,6 +21,7 @@ NOTABLE = 0.05
 
 def report_sweep(campaign: Campaign, levels: int | None, whole: bool) -> list[str]:
     found, (tallies, broken), axes = survey(campaign), tally(campaign), campaign.space.axes
+    alternatives = reaches(campaign)
     campaign.write_table(TABLE)
     campaign.write_results(
         sweep={
@@ -27,6 +30,7 @@ def report_sweep(campaign: Campaign, levels: int | None, whole: bool) -> list[st
             "ranges": {axis.key: [axis.low, axis.high] for axis in axes},
             "verdicts": campaign.verdicts,
             "influence": {response.text: response.influence for response in found.responses},
+            "each": [asdict(each) for each in alternatives],
         }
     )
     write_junit(campaign, {each.text: each.problem for each in tallies}, broken if whole else "interrupted")
@@ -39,6 +43,7 @@ def report_sweep(campaign: Campaign, levels: int | None, whole: bool) -> list[st
         levels=levels,
         whole=whole,
         tallies=tallies,
+        alternatives=alternatives,
         broken=broken,
         charts=[(each, response_chart(axes, found.inputs, each, levels)) for each in moving[:MAX_CHARTS]],
         worst=[(run + 1, *campaign[run]) for run in found.worst],
@@ -54,6 +59,11 @@ def report_sweep(campaign: Campaign, levels: int | None, whole: bool) -> list[st
         if np.isfinite(response.values).any():
             low, high = np.nanmin(response.values), np.nanmax(response.values)
             lines += [f"{response.text}: from {number(low)} to {number(high)}", *_influence(response)]
+    for reach in alternatives:
+        passed = f"{reach.passed} of {reach.runs} passed"
+        if reach.up_to is not None:
+            passed += f", all with {axes[0].key} up to {reach.up_to:g}"
+        lines += [f"{reach.choice}: {passed}", *([f"  {reach.then}"] if reach.then else [])]
     return lines
 
 

@@ -90,7 +90,7 @@ class Campaign:
 
     def write_table(self, name: str) -> None:
         space = self.space
-        keys = [*(axis.key for axis in space.axes), *space.slots]
+        keys = [*(axis.key for axis in space.axes), *space.slots, *(space.each[0] if space.each else ())]
         metrics = list(dict.fromkeys(metric for _, _, result in self for metric in result.metrics))
         margins = [f"margin of {requirement.text}" for requirement in space.base.require]
         with self.out.claim(name).open("w", encoding="utf-8", newline="") as file:

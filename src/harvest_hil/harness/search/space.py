@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
@@ -44,6 +44,8 @@ class Space:
     slots: Sequence[str] = ()
     """The faults that the search adds, such as `faults.2`."""
     troubles: Sequence[Trouble] = ()
+    each: Sequence[Point] = ()
+    """Named alternatives under one key, such as compute profiles. A sweep is repeated for each."""
 
     def scenario(self, point: Point) -> Scenario:
         # A slot's trouble goes in before its timing.
@@ -56,9 +58,13 @@ class Space:
         }
 
 
-def sweep_space(scenario: Scenario, properties: bool = False) -> Space:
+def sweep_space(scenario: Scenario, properties: bool = False, each: Sequence[Point] = ()) -> Space:
     space = _space(scenario, scenario.vary or _unstated(scenario))
-    return _with_properties(space) if properties else space
+    for choice in each:
+        if any(axis.key in choice for axis in space.axes):
+            raise InputError(f"--each {', '.join(choice)}: the scenario varies that already")
+        space.base.with_values(choice, "--each")
+    return replace(_with_properties(space) if properties else space, each=each)
 
 
 def falsify_space(scenario: Scenario, properties: bool = False, faults: int | None = None) -> Space:

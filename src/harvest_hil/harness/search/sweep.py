@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -13,7 +13,7 @@ from numpy.polynomial.legendre import legvander
 from harvest_hil.errors import InputError
 from harvest_hil.harness.search.campaign import Campaign
 from harvest_hil.harness.search.margins import margins_of, score, spreads
-from harvest_hil.harness.search.space import Point, Space
+from harvest_hil.harness.search.space import Point, Space, describe_point
 
 BLOCK = 256
 MAX_FITTED = 20_000
@@ -30,19 +30,50 @@ def quasi_random(dimensions: int, seed: int) -> Iterator[np.ndarray]:
 
 
 def grid_levels(space: Space, budget: int) -> int:
-    dimensions = len(space.axes)
-    levels = int(budget ** (1 / dimensions) + 1e-9)
+    dimensions, repeats = len(space.axes), len(space.each) or 1
+    levels = int((budget // repeats) ** (1 / dimensions) + 1e-9)
     if levels < 2:
-        raise InputError(f"a grid over {dimensions} ranges needs --budget {2**dimensions} or more")
+        raise InputError(f"a grid over {dimensions} ranges needs --budget {repeats * 2**dimensions} or more")
     return levels
 
 
 def sweep_points(space: Space, budget: int, levels: int | None, seed: int) -> Iterator[Point]:
     """A grid with `levels` a side that takes in the ranges' ends; or, with none, quasi-random points."""
+    shares: Iterator[Sequence[float]]
     if levels:
-        return map(space.point, product(np.linspace(0, 1, levels).tolist(), repeat=len(space.axes)))
-    sequence = quasi_random(len(space.axes), seed)
-    return (space.point(next(sequence).tolist()) for _ in range(budget))
+        shares = product(np.linspace(0, 1, levels).tolist(), repeat=len(space.axes))
+    else:
+        shares = (each.tolist() for each in quasi_random(len(space.axes), seed))
+    points = ({**space.point(each), **choice} for each in shares for choice in space.each or [{}])
+    return islice(points, budget)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How one of a sweep's alternatives fared."""
+
+    choice: str
+    runs: int
+    passed: int
+    up_to: float | None
+    """With one range: the highest value up to which every run passed."""
+    then: str | None
+    """What went wrong at the next value."""
+
+
+def reaches(campaign: Campaign) -> list[Reach]:
+    axes, found = campaign.space.axes, []
+    for choice in campaign.space.each:
+        runs = sorted(
+            (point[axes[0].key], result.verdict == "pass", "; ".join(result.problems()))
+            for _, point, result in campaign
+            if all(point[key] == value for key, value in choice.items())
+        )
+        good = next((i for i, run in enumerate(runs) if not run[1]), len(runs))
+        up_to = runs[good - 1][0] if good and len(axes) == 1 else None
+        then = f"at {runs[good][0]:g}, {runs[good][2]}" if good < len(runs) and len(axes) == 1 else None
+        found.append(Reach(describe_point(choice), len(runs), sum(run[1] for run in runs), up_to, then))
+    return found
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ SIDEWAYS = 4
 LEAST_ROWS = 20
 LEAST_GREEN = 40
 """All three in cells. With less to go by, two photos neither agree nor disagree."""
-ALIKE = 0.5
+ALIKE = 0.6
 """The least correlation of two photos of the same ground."""
 
 

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 MAIZE, GRASS, BROADLEAF = map(WEEDS.classes.index, ("maize", "grass_weed", "broadleaf_weed"))
 CELL_M = 0.01
-GREEN = 0.09
-"""Of (2G - R - B) / (R + G + B), which shadow does not change."""
-DIM = 45
+GREEN = 0.1
+"""Of (2G - R - B) / (R + G + B), which shadow does not change, once the soil has been balanced to grey."""
+DIM = 100
 """Added to the divisor, so that noise in black shadow is not green."""
 GREEN_SHARE = 0.2
 """Of a cell's pixels. A blade of grass is narrower than a cell."""
@@ -59,7 +59,9 @@ class Sighting:
 
 def green_cells(image: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     """`cells` is the columns and rows. Boxes say which plant is where, and this where its leaves end."""
-    excess = np.array([[-1 - GREEN, 2 - GREEN, -1 - GREEN, -GREEN * DIM]])
+    sample = image[::16, ::16].reshape(-1, 3).astype(float)
+    soil = 1 + sample[np.argsort(sample[:, 1] / (sample.sum(axis=1) + DIM))[: len(sample) // 2]].mean(axis=0)
+    excess = np.array([[*(soil.mean() / soil * (np.array([-1, 2, -1]) - GREEN)), -GREEN * DIM]])
     green = cv2.compare(cv2.transform(image, excess), 0, cv2.CMP_GT)  # type: ignore[call-overload]
     return cv2.resize(green, cells, interpolation=cv2.INTER_AREA) > 255 * GREEN_SHARE
 

@@ -37,6 +37,8 @@ class Track:
     label: int = MAIZE
     grass_spot: tuple[int, float, float] | None = None
     """Nozzles, and a stretch from its stem, that would keep grass herbicide off the crop."""
+    room_m: float = 0.0
+    """From its stem to the nearer end of the photo in which that was found."""
 
     @property
     def box(self) -> list[float]:

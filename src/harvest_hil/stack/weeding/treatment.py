@@ -49,13 +49,16 @@ def clear_grass(plan: WeedingPlan, tracker: Tracker, green: np.ndarray, speed_m_
     crop = _crop_cells(tracker, green, right_m, ahead_m)
     clear_m = plan.controller.params.leaf_guard_m
     under = [np.abs(right_m - each) < boom.footprint_m[0] / 2 + clear_m for each in boom.nozzles_m]
+    crop[[0, -1]] = True  # There may be a leaf just outside the photo.
     leaves_m = [ahead_m[crop[:, columns].any(axis=1)] for columns in under]
     keep_m = boom.footprint_m[1] / 2 + clear_m + TIMING_S * speed_m_s
     for track in tracker.tracks:
-        stem_m = float(track.stem[1])
-        if track.label == MAIZE or abs(stem_m) > length_m / 2 - EDGE_M:
+        stem_m, reach_m = float(track.stem[1]), _reach_m(plan, track, speed_m_s)
+        room_m = length_m / 2 - abs(stem_m)
+        # A later photo has more votes behind it, but one that shows less of the spot is no better.
+        if track.label == MAIZE or room_m < min(track.room_m, reach_m + keep_m):
             continue
-        track.grass_spot, reach_m = None, _reach_m(plan, track, speed_m_s)
+        track.grass_spot, track.room_m = None, room_m
         bits, stretch = 0, (-reach_m, reach_m)
         for nozzle in _nozzles(plan, track):
             if free := _between(stretch, leaves_m[nozzle] - stem_m, keep_m):
@@ -83,9 +86,7 @@ def strokes(
             bits = sum(1 << nozzle for nozzle in _nozzles(plan, track))
             yield Stroke(BROADLEAF_VALVES, stem_m - reach_m, stem_m + reach_m, bits)
         elif spot := track.grass_spot:
-            yield Stroke(
-                GRASS_VALVES, max(stem_m + spot[1], known[0]), min(stem_m + spot[2], known[1]), spot[0]
-            )
+            yield Stroke(GRASS_VALVES, stem_m + spot[1], stem_m + spot[2], spot[0])
 
 
 def _cut(
