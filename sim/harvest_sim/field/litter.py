@@ -218,6 +218,8 @@ def _spread(
 
 
 def _scaled(spread: Spread, field: Field, cover: float, reach_m: float, mat: float, points: int) -> Spread:
+    if cover == 0:
+        return spread._replace(scale=0.0)
     x, y = even_points(field.size_m, points)
     inside = in_field(field, x, y)
     open_field = spread._replace(zones=spread.zones[:0])

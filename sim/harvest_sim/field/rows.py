@@ -26,15 +26,14 @@ RANGES = {
     "weed_size": (0.3, 4),
     "weed_growth": (0, 1),
     "clustering": (0, 1),
-    "lean": (0, 1),
+    "lean": (0, 1.5),
     "lean_deg": (0, 360),
     "stress": (0, 1),
 }
 MOST_LEAVES = 8
-SPAN = 2.8
-"""No part of a plant is further from its foot than this many times its `size_m`."""
 _FAR_M = 50_000.0  # ids hold a place up to here
 _CELL_M = 0.25
+_MOST_SCALE = 1.25  # of a plant, over the size asked for
 _FIELD = Field(straw_pct=3, weeds_pct=0)
 
 
@@ -124,7 +123,7 @@ def plants_near(rows: Rows, x0: float, y0: float, x1: float, y1: float, spread: 
     Their `radius_m` is only an upper limit.
     """
     stretch = math.hypot(1, spread + rows.lean)
-    margin = stretch * SPAN * 1.4 * max(0.1 * rows.maize_size * (rows.leaves[1] - 1.5), 0.2 * rows.weed_size)
+    margin = stretch * _widest_m(rows)
     plants = _stems_in(rows, x0 - margin, y0 - margin, x1 + margin, y1 + margin)
     east = np.maximum(np.maximum(x0 - plants.x_m, plants.x_m - x1), 0)
     north = np.maximum(np.maximum(y0 - plants.y_m, plants.y_m - y1), 0)
@@ -154,8 +153,16 @@ def _stems_in(rows: Rows, x0: float, y0: float, x1: float, y1: float) -> Plants:
     found = found[(found[:, 1] >= x0) & (found[:, 1] < x1) & (found[:, 2] >= y0) & (found[:, 2] < y1)]
     ids, x_m, y_m, kinds, stage, scale = found.T.copy()
     species = kinds.astype(np.int64)
-    reach_m = SPAN * _sizes(s.TABLE, species, stage, scale)
+    reach_m = _reaches(s.TABLE, species, stage, scale)
     return Plants(ids.astype(np.int64), s.TABLE["label"][species], x_m, y_m, reach_m, species, stage, scale)
+
+
+@lru_cache(maxsize=4)
+def _widest_m(rows: Rows) -> float:
+    kinds = np.arange(len(s.NAMES))
+    stages = np.where(kinds == 0, rows.leaves[1], 1.0)
+    scales = _MOST_SCALE * np.where(kinds == 0, rows.maize_size, rows.weed_size * (rows.weeds_m2 > 0))
+    return float(_reaches(s.TABLE, kinds, stages, scales).max())
 
 
 @lru_cache(maxsize=4)
@@ -248,17 +255,23 @@ def _wild(
                 if count == len(out):
                     out = np.concatenate((out, out))
                 x, y = (column + east) * _CELL_M, (row + north) * _CELL_M
-                stage, scale = uniform(b, 1) ** (3 ** (1 - 2 * growth)), size * (0.75 + 0.5 * uniform(b, 2))
+                stage, scale = (
+                    uniform(b, 1) ** (3 ** (1 - 2 * growth)),
+                    size * (_MOST_SCALE - 0.5 * uniform(b, 2)),
+                )
                 out[count] = _id(column, row, number), x, y, float(np.searchsorted(odds, which)), stage, scale
                 count += 1
     return out[:count]
 
 
 @njit(cache=True)
-def _sizes(table: np.ndarray, species: np.ndarray, stages: np.ndarray, scales: np.ndarray) -> np.ndarray:
+def _reaches(table: np.ndarray, species: np.ndarray, stages: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """No part of a plant is further than this from its foot."""
     out = np.empty(len(species))
     for i in range(len(out)):
-        out[i] = size_m(table[species[i]], stages[i], scales[i])
+        kind = table[species[i]]
+        creeps = kind.label == s.BROADLEAF_WEED and kind.shoots > 0
+        out[i] = (7.0 if creeps else 3.2) * size_m(kind, stages[i], scales[i])
     return out
 
 

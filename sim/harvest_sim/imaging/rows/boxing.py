@@ -62,13 +62,14 @@ def _measure(
     xyxy[:, :2], xyxy[:, 2:] = 1e9, -1e9
     for n, leaf in enumerate(mesh.leaves):
         first, last, owner = mesh.starts[n], mesh.starts[n + 1], leaf.owner
-        steps = 2 * (last - first)
+        steps, lanes = 2 * (last - first), min(int(0.7 * leaf.half_m / mesh.m_per_px) + 1, 24)
         for step in range(steps + 1):
             along = step / steps
-            for across in (-1.0, 0.0, 1.0):
+            for lane in range(-lanes, lanes + 1):
+                across = lane / lanes
                 wide = mesh.outlines[leaf.outline, int(across > 0), int(along * s.STEPS)]
                 x, y, z = blend(mesh.points, first, last, along, across * wide, 0)
-                area = wide * leaf.half_m * leaf.length_m / steps
+                area = wide * leaf.half_m * leaf.length_m / ((steps + 1) * (2 * lanes + 1))
                 areas[owner, 0] += area
                 if 0 <= x <= width and 0 <= y <= height:
                     areas[owner, 1] += area

@@ -53,7 +53,7 @@ def _rubbish(canvas: c.Canvas, field: Field, amount: float) -> None:
 
 
 def _grit(canvas: c.Canvas, rng: np.random.Generator, amount: float) -> None:
-    texel_m = rng.uniform(0.0002, 0.0007)
+    texel_m = max(rng.uniform(0.0002, 0.0007), canvas.grid.m_per_px / 3)
     relief, tone = coats(canvas.grid, ((t.crumbs, texel_m, rng.uniform(0, 7), 1.0, 1.0),))
     share = (3 * (tone - 1.5 + 0.8 * amount)).clip(0, 1)
     colour = linear(rng.uniform(130, 225) * np.array([1, 0.96, rng.uniform(0.7, 0.95)]))

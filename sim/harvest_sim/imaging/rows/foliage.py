@@ -31,7 +31,7 @@ _GREENS = np.array(
         (124, 156, 128),
     ]
 )
-_TRAITS = "blue green red gloss veins midrib fresh yellow purple spots dust stalk_red"
+_TRAITS = "blue green red gloss veins midrib fresh yellow purple spots dust stalk_red down"
 LOOK = np.dtype([(name, np.float64) for name in _TRAITS.split()])
 
 
@@ -62,7 +62,7 @@ def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
     own = (plants.id[:, None] % 1_000_003 * np.sqrt([2, 3, 5, 7, 11, 13]) + rng.random()) % 1
     rgb = rgb[plants.species] * np.exp(rng.normal(0, 0.1) + 0.2 * (own[:, :1] - 0.5))
     # Leaves are kept from burning out over dark soil, and can be as light as a pale one.
-    rgb *= (max(rows.field.soil_rgb[1], 20) / 115) ** rng.uniform(0.1, 0.55)
+    rgb *= (max(rows.field.soil_rgb[1], 20) / 115) ** rng.uniform(0.2, 0.65)
     rgb *= np.exp(0.12 * (own[:, 1:2] - 0.5) * (1, 0, -1))
     draws = rng.random((9, kinds))[:, plants.species]
     out = np.empty(len(plants), LOOK)
@@ -73,7 +73,7 @@ def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
     out["purple"] = 4 * rows.stress * draws[5] ** 3 * own[:, 3]
     out["spots"] = 2 * rows.stress * draws[6] * own[:, 4]
     out["dust"] = rng.random() ** 3 * own[:, 5]
-    out["stalk_red"] = (2 * draws[7] - 1).clip(0, 1)
+    out["stalk_red"], out["down"] = (2 * draws[7:] - 1).clip(0, 1)
     return out
 
 
@@ -237,13 +237,13 @@ def _surface(
     pale, crease, pucker = 0.0, 0.0, 0.0
     purple = look.purple * (1.1 - leaf.youth) * (0.3 + (off / (wide + 0.01)) ** 3)
     if outline == s.STALK:
-        pale, purple = 0.5, 1.2 * look.stalk_red * (1 - 0.6 * along)
+        pale, purple = 0.5, look.stalk_red * (1 - 0.6 * along)
     elif outline <= s.BLADE or leaf.half_m < 0.1 * leaf.length_m:
         thick = 0.13 * (1.1 - along)
         pale = look.midrib * min(max((thick - off) / (px + 0.05) + 0.5, 0.0), min(2 * thick / px, 1.0))
         pale *= 0.3 if outline == s.THUMB else 1.0
         pale += 0.5 * max(1 - 7 * along, 0.0) * (1.1 - min(leaf.youth, 1.0))
-        gain *= 1 + 0.06 * look.veins * rib
+        gain *= 1 + 0.075 * look.veins * rib
         crease, pucker = (
             0.05 * look.veins * rib - 0.22 * min(max(across / (px + 0.06), -1.0), 1.0),
             (0.05 + 0.3 * leaf.wave * off) * blotch,
@@ -260,7 +260,9 @@ def _surface(
         side = max(1 - abs(between) / (0.06 + blur), 0.0) * 0.06 / (0.06 + blur)
         thick = 0.06 * (1.15 - along)
         pale = veined * max(0.6 * side, max(1 - off / (thick + px), 0.0) * 1.3 * thick / (thick + 0.5 * px))
-        pucker = veined * math.copysign(0.5 - abs(between), between) * 0.5 / (1 + 4 * blur) + 0.09 * blotch
+        # Young leaves of some are mealy or downy.
+        pale += look.down * leaf.youth**2 * (1 - along) * (1 + 0.3 * speck)
+        pucker = veined * math.copysign(0.5 - abs(between), between) * 0.7 / (1 + 4 * blur) + 0.09 * blotch
         crease = 0.04 * speck - 0.18 * min(max(across / (px + 0.05), -1.0), 1.0)
     b = look.blue * gain * (1 / (1 + 1.2 * fresh) + 1.3 * pale)
     g = look.green * gain * (1 + 0.45 * fresh + 0.75 * pale)

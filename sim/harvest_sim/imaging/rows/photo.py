@@ -106,13 +106,18 @@ def render(shot: RowShot) -> RowPhoto:
     return RowPhoto(taken(ground, levels), found, owners)
 
 
-def _scene(shot: RowShot, slant: complex) -> tuple[Plants, Mesh]:
+def check_crowding(shot: RowShot) -> None:
     rows, grid = shot.rows, shot.view.grid
     area_m2 = grid.width * grid.height * grid.m_per_px**2
     if area_m2 * (rows.weeds_m2 + 1 / (rows.spacing_m * rows.plant_m)) > MOST_PLANTS:
         raise ValueError(
             f"{area_m2:,.0f} m2 of these rows hold over {MOST_PLANTS:,} plants, too many for one photo"
         )
+
+
+def _scene(shot: RowShot, slant: complex) -> tuple[Plants, Mesh]:
+    check_crowding(shot)
+    rows, grid = shot.rows, shot.view.grid
     plants = plants_near(rows, *grid.box, abs(slant) * grid.m_per_px)
     return plants, mesh_of(rows, plants, grid, slant)
 

@@ -30,8 +30,8 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
     rows = _any_rows(rng, close)
     x_m, y_m = rng.uniform(20, 180, 2).tolist()
     # The youngest maize is not shot from so far that it is a few pixels.
-    most_m = min(0.0013 * rows.leaves[0] * rows.maize_size + 0.0005, 0.005)
-    m_per_px = between(rng, 0.0007, most_m) if rng.random() < 0.9 else between(rng, 0.0003, 0.001)
+    most_m = min(0.0022 * rows.leaves[0] * rows.maize_size, 0.005)
+    m_per_px = pick(rng, [between(rng, 0.0003, 0.001), between(rng, 0.0007, most_m), most_m], [1, 8, 1])
     if close:
         rows, x_m, y_m, radius_m = _one_plant(rng, rows, x_m, y_m)
         m_per_px = min(max(2 * radius_m * between(rng, 0.85, 2.4) / min(size_px), 0.0001), 0.005)
@@ -41,7 +41,7 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
                 size_px
             ) * m_per_px
         # Weeds are neither too small to see nor too few to learn from, nor so many that they are a lawn.
-        weed_size = max(rows.weed_size, min(m_per_px / 0.0028, 1.6))
+        weed_size = max(rows.weed_size, min(m_per_px / 0.0018, 2.2) * rng.uniform(0.6, 1))
         weeds_m2 = between(rng, 3, 40) / (size_px[0] * size_px[1] * m_per_px**2) * max(size_px) / 416
         weeds_m2 = min(weeds_m2, 130 / weed_size**2, 500) * (rows.weeds_m2 > 0)
         rows = replace(rows, weeds_m2=weeds_m2, weed_size=weed_size)
@@ -65,7 +65,9 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
         int(rng.integers(2**31)),
         motion_px=rng.uniform(1, 6) if rng.random() < 0.15 else 0.0,
         defocus_px=pick(
-            rng, [0.0, rng.uniform(0.4, 0.9), rng.uniform(0.9, 3 if close else 1.5)], [5, 3.5, 1.5]
+            rng,
+            [0.0, rng.uniform(0.4, 0.9), rng.uniform(0.9, 3.5 if close else 1.4)],
+            [4, 3, 3] if close else [5, 4, 1],
         ),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.06 else 0.0,
         rain=rng.random() if sky.cloud > 0.6 and rng.random() < 0.3 else 0.0,
@@ -76,11 +78,8 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
 def paper_shot(
     rng: np.random.Generator, size_px: tuple[int, int], weather: str | None = None, time: str | None = None
 ) -> RowShot:
-    """One row of maize at 3 to 5 leaves, from 1 m on a moving robot. See WEATHERS and TIMES."""
-    weathers, times = pick(rng, WEATHERS, [1, 1, 1]), pick(rng, TIMES, [1, 1, 1])
-    weather, (elevations, azimuths) = weather or weathers, _SUNS[time or times]
-    cloud = {"sun": rng.uniform(0, 0.15), "cloud": rng.uniform(0.6, 1), "rain": 1.0}[weather]
-    sky = Sky(Sun(rng.uniform(*elevations), rng.uniform(*azimuths)), cloud, 0.3 * rng.random())
+    """One row of maize at 3 to 5 leaves, from 1 m on a moving robot."""
+    sky, rain = any_weather(rng, weather, time)
     field = Field(
         seed=int(rng.integers(2**31)),
         straw_pct=rng.uniform(0, 8),
@@ -100,7 +99,7 @@ def paper_shot(
     )
     y_m = (int(rng.integers(10, 90)) + 0.5) * rows.spacing_m + rng.normal(0, 0.05)
     view = View(rng.uniform(10, 110), y_m, 1.0, 90 + rng.normal(0, 3), size_px, 50.0)
-    speed_m_s, exposure_s = rng.uniform(0.3, 1.1), 0.001 * (1 + 3 * cloud)
+    speed_m_s, exposure_s = rng.uniform(0.3, 1.1), 0.001 * (1 + 3 * sky.cloud)
     return RowShot(
         rows,
         view,
@@ -108,8 +107,17 @@ def paper_shot(
         Camera(warmth=rng.normal(0, 0.04)),
         int(rng.integers(2**31)),
         motion_px=speed_m_s * exposure_s / view.m_per_px,
-        rain=rng.uniform(0.4, 1) * (weather == "rain"),
+        rain=rain,
     )
+
+
+def any_weather(rng: np.random.Generator, weather: str | None, time: str | None) -> tuple[Sky, float]:
+    """The sky and the rain in one of WEATHERS at one of TIMES. What is None is drawn."""
+    weathers, times = pick(rng, WEATHERS, [1, 1, 1]), pick(rng, TIMES, [1, 1, 1])
+    weather, (elevations, azimuths) = weather or weathers, _SUNS[time or times]
+    cloud = {"sun": rng.uniform(0, 0.15), "cloud": rng.uniform(0.6, 1), "rain": 1.0}[weather]
+    sky = Sky(Sun(rng.uniform(*elevations), rng.uniform(*azimuths)), cloud, 0.3 * rng.random())
+    return sky, rng.uniform(0.4, 1) * (weather == "rain")
 
 
 def _any_rows(rng: np.random.Generator, close: bool) -> Rows:
@@ -122,21 +130,22 @@ def _any_rows(rng: np.random.Generator, close: bool) -> Rows:
     elif rng.random() < 0.15:
         chalk = rng.uniform(150, 195) * np.exp(rng.uniform(0, 0.2) * np.array([0.6, 0, -1.3]))
         field = replace(field, soil=tuple(chalk.tolist()), wetness=0.3 * field.wetness)
-    fewest = pick(rng, range(1, 7), [1, 3, 4, 4, 3, 1.5])
+    fewest, bare = pick(rng, range(1, 8), [1.5, 4, 4, 4, 2.5, 1.5, 0.6]), rng.random() < 0.04
     return Rows(
         field,
         spacing_m=rng.uniform(0.45, 0.9),
         plant_m=between(rng, 0.11, 0.35) if rng.random() < 0.9 else rng.uniform(0.4, 1),
         leaves=(fewest, fewest + int(rng.integers(2))),
-        weeds_m2=between(rng, 3, 120) if rng.random() < 0.9 else 0.0,
+        weeds_m2=between(rng, 3, 120) if rng.random() < 0.9 and not bare else 0.0,
         grass_pct=rng.uniform(10, 85),
-        weed_size=between(rng, 0.5, 2.4),
+        weed_size=between(rng, 0.55, 2.8),
         clustering=rng.random(),
-        weed_growth=rng.uniform(0.1, 0.9),
-        gaps_pct=pick(rng, [rng.uniform(0, 20), 100.0], [9, 1]),
+        weed_growth=rng.random(),
+        gaps_pct=100.0 if bare or rng.random() < 0.08 else rng.uniform(0, 20),
         wander_m=between(rng, 0.005, 0.04),
         maize_size=between(rng, 0.6, 1.3),
-        lean=rng.random() ** 1.5 * 0.7,
+        # Leaning also stands in for a camera that does not look straight down.
+        lean=0.7 * rng.random() ** 1.5 if rng.random() < 0.9 else rng.uniform(0.7, 1.5),
         lean_deg=rng.uniform(0, 360),
         stress=rng.random() ** 2,
     )
