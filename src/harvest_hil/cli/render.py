@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from harvest_hil.harness.rendering.writing import Series
 
 
+_FORMATS = ("voc", "yolo", "coco")
+
+
 @click.group()
 def render() -> None:
     """Make labelled images."""
@@ -54,6 +57,26 @@ def residue(count: int, seed: int, settings: tuple[str, ...], out: Path | None) 
     from harvest_hil.harness.rendering.residue import residue_series
 
     _write(residue_series(settings, seed), count, out, "photo")
+
+
+@_command(
+    "Pins what would be random: size_px, scene (paper or any), weather, time, mm_per_px, leaves, weeds_m2, "
+    "grass_pct, species, soil and more, which an unknown key lists"
+)
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    multiple=True,
+    help="Of the boxes. May repeat. Default: all three.",
+)
+def weeds(
+    count: int, seed: int, settings: tuple[str, ...], out: Path | None, formats: tuple[str, ...]
+) -> None:
+    """Write photos of maize and weeds with their boxes and truth.csv."""
+    from harvest_hil.harness.rendering.weeds import weeds_series
+
+    _write(weeds_series(settings, seed, formats or _FORMATS, count), count, out, "photo")
 
 
 def _write(series: Series, count: int, out: Path | None, noun: str) -> None:

@@ -62,7 +62,8 @@ def _measure(
     xyxy[:, :2], xyxy[:, 2:] = 1e9, -1e9
     for n, leaf in enumerate(mesh.leaves):
         first, last, owner = mesh.starts[n], mesh.starts[n + 1], leaf.owner
-        steps, lanes = 2 * (last - first), min(int(0.7 * leaf.half_m / mesh.m_per_px) + 1, 24)
+        steps = min(int(0.5 * leaf.length_m / mesh.m_per_px) + 6, 400)
+        lanes = min(int(0.5 * leaf.half_m / mesh.m_per_px) + 1, 16)
         for step in range(steps + 1):
             along = step / steps
             for lane in range(-lanes, lanes + 1):

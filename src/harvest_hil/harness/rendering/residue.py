@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from harvest_hil.harness.rendering.settings import Choice, Number, Setting, Size, read_settings
+from harvest_hil.harness.rendering.settings import Choice, Number, Setting, Size, pin, read_settings
 from harvest_hil.harness.rendering.writing import Example, Series
 from harvest_sim.field.field import CHOICES, RANGES
 from harvest_sim.imaging.ground import CLASSES, Shot, render
@@ -41,16 +41,16 @@ def residue_shot(pinned: dict[str, Any], seed: int, number: int) -> Shot:
     if pinned.get("scene") == "shadow":
         pinned = {"cloud": 0.0} | pinned
     rng = np.random.default_rng([seed, number, *b"residue"])
-    sky = _with(any_sky(rng), pinned)
+    sky = pin(any_sky(rng), pinned)
     shot = any_shot(
         rng,
         pinned.get("size_px", (512, 512)),
         pinned["mm_per_px"] / 1000 if "mm_per_px" in pinned else None,
         height_m=pinned.get("height_m"),
-        sky=replace(sky, sun=_with(sky.sun, pinned, "sun_")),
+        sky=replace(sky, sun=pin(sky.sun, pinned, "sun_")),
         scene=pinned.get("scene"),
     )
-    return replace(_with(shot, pinned), field=_with(shot.field, pinned))
+    return replace(pin(shot, pinned), field=pin(shot.field, pinned))
 
 
 def residue_series(assignments: Iterable[str], seed: int) -> Series:
@@ -71,9 +71,3 @@ def residue_series(assignments: Iterable[str], seed: int) -> Series:
         }
 
     return Series("residue", CLASSES, ("images", "masks", "shadows"), example)
-
-
-def _with(record: Any, pinned: dict[str, Any], prefix: str = "") -> Any:
-    return replace(
-        record, **{f.name: pinned[prefix + f.name] for f in fields(record) if prefix + f.name in pinned}
-    )

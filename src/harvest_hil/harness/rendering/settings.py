@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any, Protocol
 
 from harvest_hil.errors import InputError
@@ -56,6 +56,29 @@ class Size:
 
     def __str__(self) -> str:
         return f"like 512 or 640x480, with sides from {self.low} to {self.high}"
+
+
+@dataclass(frozen=True)
+class Span:
+    low: int
+    high: int
+
+    def read(self, text: str) -> tuple[int, int]:
+        first, to, last = text.partition("-")
+        span = int(first), int(last if to else first)
+        if not self.low <= span[0] <= span[1] <= self.high:
+            raise ValueError(text)
+        return span
+
+    def __str__(self) -> str:
+        return f"like 4 or 3-5, in whole numbers from {self.low} to {self.high}"
+
+
+def pin(record: Any, pinned: Mapping[str, Any], prefix: str = "") -> Any:
+    """A copy of a dataclass, with those of its fields that are pinned."""
+    return replace(
+        record, **{f.name: pinned[prefix + f.name] for f in fields(record) if prefix + f.name in pinned}
+    )
 
 
 def read_settings(assignments: Iterable[str], settings: Mapping[str, Setting]) -> dict[str, Any]:
