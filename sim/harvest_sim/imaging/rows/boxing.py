@@ -46,7 +46,7 @@ def boxes_of(mesh: Mesh, plants: Plants, grid: Grid) -> Boxes:
     shape = grid.height // _COARSE_PX + 1, grid.width // _COARSE_PX + 1
     hits = uppermost(mesh, shape, 0, 0, 1 / _COARSE_PX)
     xyxy, areas = _measure(mesh, hits, len(plants), grid.width, grid.height)
-    whole, framed, under = areas.T + [[1e-12], [1e-12], [0]]
+    whole, framed, under = (areas + np.array([1e-12, 1e-12, 0])).T
     hidden, in_frame, sides = under / framed, framed / whole, xyxy[:, 2:] - xyxy[:, :2]
     counted = (hidden <= MOST_HIDDEN) & (in_frame >= LEAST_IN_FRAME) & (sides.max(1) >= LEAST_PX)
     stems = np.stack(grid.to_px(plants.x_m, plants.y_m), 1).astype(np.float32)

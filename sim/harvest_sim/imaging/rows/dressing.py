@@ -1,4 +1,4 @@
-"""What covers the soil between plants and is no plant: gravel, moss, grit and rubbish. Its looks are assumed."""
+"""What covers the soil and is no plant: gravel, moss, grit and rubbish. Its looks are assumed."""
 
 from __future__ import annotations
 
