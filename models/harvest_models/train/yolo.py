@@ -62,11 +62,8 @@ class Yolo(nn.Module):
         for stride, level, halve, mix in zip((16, 32), path[1::-1], self.halve, self.upward, strict=True):
             grids[stride] = mix(torch.cat([halve(grids[stride // 2]), level], 1))
         raw = [head(grids[stride]) for stride, head in zip(self.strides, self.heads, strict=True)]
-        with torch.autocast(image.device.type, enabled=False):
-            pairs = zip(raw, self.strides, strict=True)
-            return torch.cat(
-                [part for level, stride in pairs for part in self._boxes(level.float(), stride)], 2
-            )
+        pairs = zip(raw, self.strides, strict=True)
+        return torch.cat([part for level, stride in pairs for part in self._boxes(level.float(), stride)], 2)
 
     def _boxes(self, level: Tensor, stride: int) -> list[Tensor]:
         cells, parts = cell_centres(level, stride), []
