@@ -59,6 +59,7 @@ def map_picture(scorer: WeedingScorer) -> Picture:
             weight,
         )
     shown = np.sort(np.argsort(-badness, kind="stable")[:PANELS])
+    caption += " The map is in metres."
     caption += f" These are the worst {PANELS} of {stretches} stretches." if stretches > PANELS else ""
     figure = _draw(scorer, (shown * PANEL_M).tolist(), [harmed, *missed])
     return Picture(caption, (figure,), _table(strip, scorer.scenario.field.row_m, facts))
