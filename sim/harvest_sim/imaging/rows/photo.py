@@ -164,7 +164,7 @@ def _from_the_sun(
 
 @njit(cache=True)
 def _heights(hits: np.ndarray) -> np.ndarray:
-    return height_of(hits).astype(np.float32)
+    return height_of(hits).astype(np.float32)  # type: ignore[attr-defined, arg-type]
 
 
 @njit(cache=True, fastmath=True)
