@@ -64,7 +64,8 @@ def test_a_bad_each_is_refused(cli, each, said):
 
 def test_falsify_finds_a_speed_that_is_too_much_for_the_computer(cli):
     row(field__length_m=3, compute="jetson-tx2", vary={"robot.speed_kmh": [4, 30]}).save("row.yaml")
-    assert cli("falsify", "row.yaml", "--budget", 8, *PERFECT, "--out", "out").exit_code == 1
+    quick = (*PERFECT, "--model", "excess-green")
+    assert cli("falsify", "row.yaml", "--budget", 8, *quick, "--out", "out").exit_code == 1
     assert Scenario.load("out/counterexample.yaml").robot.speed_kmh > 6
 
 

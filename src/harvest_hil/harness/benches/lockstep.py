@@ -14,6 +14,8 @@ from harvest_hil.stack.loop import Loop
 from harvest_hil.stack.record import Record
 from harvest_hil.stack.shutdown import make_safe
 
+DEAD_STEP_S = 0.01
+
 
 class SimBench:
     name = "sim"
@@ -45,8 +47,9 @@ def run_in_lockstep(
     loop = Loop(devices, drivers, program, worker, clock)
     try:
         while loop.wake_s < end_s:
-            if back_s := [fault.until_s for fault in outages if fault.active(loop.wake_s)]:
-                loop.wake_s = max(back_s)
+            if outages and any(fault.active(loop.wake_s) for fault in outages):
+                clock.sleep_until(loop.wake_s)
+                loop.wake_s = round(loop.wake_s + DEAD_STEP_S, 9)
             else:
                 yield loop.step()
         clock.sleep_until(end_s)
