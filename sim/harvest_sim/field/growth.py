@@ -106,7 +106,7 @@ def _about(state: np.ndarray, sigma: float) -> float:
 
 
 @njit(cache=True)
-def _strip(out: np.ndarray, state: np.ndarray, outline: int, at: Any, turn: float, pitch: float) -> Any:
+def _strip(out: np.ndarray, state: np.ndarray, outline: Any, at: Any, turn: float, pitch: float) -> Any:
     leaf = out[state[1]]
     state[1] += 1
     leaf.outline = outline * s.VARIANTS + int(_any(state, 0.0, float(s.VARIANTS)))
@@ -246,8 +246,8 @@ def _broadleaf(out: np.ndarray, state: np.ndarray, kind: Any, stage: float, scal
             reach_m = blade_m * _any(state, 0.5, 1.0) * min(0.02 / kind.length_m, 1.3)
             at = _stalk(out, state, at, turn, kind.pitch * _any(state, 0.0, 1.0), reach_m, 0.06 * blade_m)
             for i in range(4 if node == nodes - 1 else 2):
-                side = turn + (1 - 2 * (i & 1)) * (1.3 if i < 2 else 0.4) + _about(state, 0.3)
-                _stalked_leaf(out, state, kind, at, side, blade_m * (0.7 if i < 2 else 0.45), 0.4 + 0.15 * i)
+                aim = turn + (1 - 2 * (i & 1)) * (1.3 if i < 2 else 0.4) + _about(state, 0.3)
+                _stalked_leaf(out, state, kind, at, aim, blade_m * (0.7 if i < 2 else 0.45), 0.4 + 0.15 * i)
 
 
 @njit(cache=True)
