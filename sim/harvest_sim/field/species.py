@@ -16,7 +16,7 @@ STALK, STRAP, THUMB, BLADE, OVAL, EGG, HEART, SPOON, LANCE, GOOSEFOOT, TOOTHED, 
 VARIANTS, STEPS = 8, 256
 # Where an outline is widest, its width at the base, and how pointed its tip is; the number and depth of its
 # lobes, and of its teeth.
-_OUTLINES = {
+_OUTLINES: dict[int, tuple[float, ...]] = {
     STALK: (0.5, 1.0, 0.01, 0, 0, 0, 0),
     STRAP: (0.38, 0.8, 1.2, 0, 0, 0, 0),
     THUMB: (0.52, 0.66, 0.5, 0, 0, 0, 0),
