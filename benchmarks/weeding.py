@@ -12,8 +12,9 @@ from harvest_hil.harness.runner import Run
 FIRST_SEED = 930_000
 METHODS = {
     "ours": ("pixels", {}),
+    "boxes-only": ("pixels", {"controller.params.green": False}),
     "surrogate": ("surrogate", {}),
-    "perfect": ("perfect", {}),
+    "perfect": ("perfect", {"controller.params.green": False}),
     "excess-green": ("pixels", {"model": "excess-green"}),
     "blanket": ("perfect", {"controller": "blanket"}),
 }
@@ -70,9 +71,11 @@ def drive(scenarios, camera, changes, bench):
         "worst field": worst,
         "near maize": pct("near hit", "near"),
         "right %": pct("right", "sprayed"),
+        "both %": pct("both", "sprayed"),
         "saved %": float(np.mean(saved)),
         "harmed %": pct("harmed", "maize"),
-        "hoed %": pct("struck", "maize"),
+        "maize hoed": counts["struck"],
+        "weeds hoed": counts["hoed"],
         "faults": counts["faults"],
         "x real time": sim_s / cpu_s,
     }

@@ -82,7 +82,12 @@ class Strip:
             place, label = "near" if self.near[plant] else "clear", self.plants.label[plant]
             right = (grass and label == GRASS_WEED) or (broadleaf and label == BROADLEAF_WEED)
             true = {place: True, f"{place} hit": grass or broadleaf or hoed, "hoed": hoed}
-            true |= {"sprayed": grass or broadleaf, "right": right, "controlled": right or hoed}
+            true |= {
+                "sprayed": grass or broadleaf,
+                "right": right,
+                "both": grass and broadleaf,
+                "controlled": right or hoed,
+            }
         else:
             return []
         return [fact for fact, holds in true.items() if holds]

@@ -30,8 +30,13 @@ def test_both_benches_hit_the_weeds_spare_the_maize_and_repeat_exactly():
     for outcome in (sim, wire):
         assert outcome.passed and not outcome.result.events and outcome.trace["gate_interventions"][-1] == 0
         metrics = outcome.metrics
-        assert metrics["weeds"] > 25 and metrics["weeds_hit_pct"] >= 95 and metrics["weeds_hoed_pct"] > 0
+        assert metrics["weeds"] > 25 and metrics["weeds_hit_pct"] >= 95
         assert metrics["right_herbicide_pct"] > 90 and metrics["herbicide_saved_pct"] > 80
+
+
+def test_the_hoe_takes_weeds_from_between_the_maize():
+    outcome = weed("wire", **HOED)
+    assert outcome.passed and outcome.metrics["weeds_hoed_pct"] > 2 and outcome.metrics["maize_hoed_pct"] == 0
 
 
 def test_blanket_spraying_hits_everything_and_fails_for_the_maize():
@@ -148,20 +153,35 @@ def test_uncovered_ground_is_measured():
     assert uncovered_m(1, 5, [(4.5, 9), (0, 2), (1.5, 3)]) == 1.5 and uncovered_m(1, 2, []) == 1
 
 
-@pytest.mark.parametrize("mistake", ["missed", "taken for grass"])
-def test_maize_that_the_detector_gets_wrong_is_not_sprayed(mistake, monkeypatch):
+@pytest.mark.parametrize("mistake", ["missed", "taken for grass", "taken for broadleaf"])
+def test_maize_that_the_detector_gets_wrong_is_not_harmed(mistake, monkeypatch):
     class Mistaken(PerfectPerceiver):
         def __call__(self, shot):
             true = super().__call__(shot)
             found = true.found
             if mistake == "missed":
                 return Sighting.of(found[found.labels > 0], true.green)
-            found.labels[found.labels == 0] = 1
+            found.labels[found.labels == 0] = 1 if "grass" in mistake else 2
             return Sighting.of(found, true.green)
 
     monkeypatch.setattr(WeedingScenario, "optics", lambda self, _: Optics(lambda s: s, Mistaken(self.plan())))
     metrics = weed(field__weeds_m2=10, field__grass_pct=100).metrics
-    assert metrics["maize_sprayed_pct"] == 0 and metrics["weeds_hit_pct"] > 80
+    assert metrics["maize_harmed_pct"] == 0 and metrics["weeds_hit_pct"] > 80
+
+
+def test_green_alone_finds_the_weeds_that_the_detector_misses(monkeypatch):
+    class MaizeOnly(PerfectPerceiver):
+        def __call__(self, shot):
+            true = super().__call__(shot)
+            return Sighting.of(true.found[true.found.labels == 0], true.green)
+
+    monkeypatch.setattr(
+        WeedingScenario, "optics", lambda self, _: Optics(lambda s: s, MaizeOnly(self.plan()))
+    )
+    metrics = weed(field__weeds_m2=10).metrics
+    assert metrics["weeds_hit_pct"] > 70 and metrics["both_herbicides_pct"] > 30
+    assert metrics["maize_harmed_pct"] == 0 == metrics["weeds_hoed_pct"]
+    assert weed(controller={"params": {"green": False}}).metrics["herbicide_saved_pct"] == 100
 
 
 def test_the_surrogate_has_the_detectors_errors(monkeypatch):

@@ -15,11 +15,11 @@ def plant(label, right_m, ahead_m, size_m=0.2, score=0.9):
 
 def followed(labels, right_m, size_m=0.2):
     """One plant over several photos, behind a maize plant of the usual size. None is a miss."""
-    tracker = Tracker((1, 1), 0.75, 2)
-    tracker.add(plant(MAIZE, 0, -0.3))
+    tracker = Tracker((1, 1), (0.75, 1), 2)
+    tracker.add(plant(MAIZE, 0, -0.3), [True])
     for i, label in enumerate(labels):
         found = plant(label or 0, right_m + 0.005 * i, 0.3 - 0.2 * i, size_m)
-        tracker.add(found[np.array([label is not None])])
+        tracker.add(found[np.array([label is not None])], [True])
         tracker.move(0, 0.2)
     _, track = tracker.tracks
     return track

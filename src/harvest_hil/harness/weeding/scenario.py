@@ -184,7 +184,7 @@ class WeedingScenario(Scenario):
             photo_m=self.camera.photo_m,
             max_fps=self.camera.max_fps,
             count_m=self.robot.count_m,
-            row_spacing_m=self.field.spacing_m,
+            spacing_m=(self.field.spacing_m, self.field.plant_m),
             boom=Boom(
                 behind_m=boom.behind_m,
                 nozzles_m=tuple((i - (boom.nozzles - 1) / 2) * boom.spacing_m for i in range(boom.nozzles)),

@@ -52,7 +52,7 @@ class Sample:
         found = sighting.found
         overlaps = np.column_stack([ious(found.xyxy, true.xyxy), np.full(len(found), LEAST_IOU)])
         owners = overlaps.argmax(axis=1)
-        for plant in np.flatnonzero(true.counted):
+        for plant in np.flatnonzero(true.counted).tolist():
             donor = self._donors.setdefault(int(true.ids[plant]), Donor(int(true.labels[plant])))
             donor.size_px = max(donor.size_px, _size_px(true, plant))
             donor.views.append(_plus(found[owners == plant], true, plant, -1))
@@ -79,7 +79,7 @@ class SurrogatePerceiver(PerfectPerceiver):
         if phantoms.reason:
             return phantoms
         parts, before, self._donors = [phantoms.found], self._donors, {}
-        for plant in np.flatnonzero(true.counted):
+        for plant in np.flatnonzero(true.counted).tolist():
             key = int(true.ids[plant])
             if not (alike := sample.donors(true.labels[plant], _size_px(true, plant))):
                 return self._real(render(shot).image)

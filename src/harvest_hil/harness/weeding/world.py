@@ -10,7 +10,7 @@ import simpy
 
 from harvest_hil.harness.kind import Servo, spoilt
 from harvest_hil.stack.weeding.odometry import BEAT, DISTANCE
-from harvest_sim.imaging.ground import View
+from harvest_sim.imaging.ground import Camera, View
 from harvest_sim.imaging.rows import RowShot
 from harvest_sim.ticks import TICKS_PER_S
 from harvest_sim.weeding.robot import BROADLEAF, DRIVE, GRASS, HOE, SUPPLY, Robot
@@ -19,12 +19,15 @@ from harvest_sim.weeding.strip import Strip
 if TYPE_CHECKING:
     from harvest_hil.harness.weeding.scenario import WeedingScenario
 
+CAMERA = Camera(grey=0.12)
+"""Set dark, or leaves in sun over black soil would burn out and lose their green."""
 SETTLED_M = 0.6
 """A plant this far behind the last tool is out of reach, leaves and all."""
 SHARES = {
     "weeds_hit_pct": ("clear hit", "clear"),
     "near_weeds_hit_pct": ("near hit", "near"),
     "right_herbicide_pct": ("right", "sprayed"),
+    "both_herbicides_pct": ("both", "sprayed"),
     "weeds_controlled_pct": ("controlled", "clear", "near"),
     "weeds_hoed_pct": ("hoed", "clear", "near"),
     "maize_harmed_pct": ("harmed", "maize"),
@@ -78,7 +81,7 @@ class WeedingWorld:
         motion_px = robot.speed_m_s * camera.exposure_s / view.m_per_px
         rain = self._scenario.sky.rain
         return RowShot(
-            self._rows, view, self._sky, number=next(self._numbers), motion_px=motion_px, rain=rain
+            self._rows, view, self._sky, CAMERA, number=next(self._numbers), motion_px=motion_px, rain=rain
         )
 
     def spoil(self, shot: RowShot, mode: str, by: float) -> RowShot:

@@ -10,10 +10,11 @@ import numpy as np
 from harvest_hil.stack.devices import COMPUTER
 from harvest_hil.stack.record import Inputs, Result
 from harvest_hil.stack.weeding.odometry import Odometry
+from harvest_hil.stack.weeding.patches import green_at_stems, with_patches
 from harvest_hil.stack.weeding.registration import register
 from harvest_hil.stack.weeding.sighting import CELL_M
 from harvest_hil.stack.weeding.tracks import Tracker
-from harvest_hil.stack.weeding.treatment import EDGE_M, Stretch, Stroke, clear_grass, strokes
+from harvest_hil.stack.weeding.treatment import EDGE_M, Stretch, Stroke, find_room, strokes
 
 if TYPE_CHECKING:
     from harvest_hil.stack.weeding.plan import WeedingPlan
@@ -31,7 +32,7 @@ LEARNING = 0.4
 class Lookout:
     def __init__(self, plan: WeedingPlan, odometry: Odometry) -> None:
         self._plan, self._odometry = plan, odometry
-        self._tracker = Tracker(plan.view_m, plan.row_spacing_m, plan.hoe.behind_m + plan.view_m[1])
+        self._tracker = Tracker(plan.view_m, plan.spacing_m, plan.hoe.behind_m + plan.view_m[1])
         self.strokes: list[Stroke] = []
         self.frames = self.rejected = 0
         self.scale = 1.0
@@ -104,10 +105,12 @@ class Lookout:
         half_m = plan.view_m[1] / 2 - EDGE_M
         joins = self._seen and self._seen[-1][1] >= -half_m
         self._seen.append((self._seen.pop()[0] if joins else -half_m, half_m))
-        m_per_px = np.divide(plan.view_m, plan.size_px) * (1, -1)
-        self._tracker.add(result.value.found.moved(m_per_px, -m_per_px * plan.size_px / 2))
+        found = result.value.found.moved(np.divide(plan.cells, plan.size_px))
+        witness = green * plan.controller.params.green
+        found, cell_m = with_patches(found, witness), np.divide(plan.view_m, plan.cells) * (1, -1)
+        self._tracker.add(found.moved(cell_m, -cell_m * plan.cells / 2), green_at_stems(found, witness))
         speed_m_s *= self.scale
-        clear_grass(plan, self._tracker, green, speed_m_s)
+        find_room(plan, self._tracker, green, speed_m_s)
         self.strokes = list(strokes(plan, self._tracker.tracks, self._seen, speed_m_s))
 
     def _follow(self, before: np.ndarray, after: np.ndarray, turned_m: float) -> None:

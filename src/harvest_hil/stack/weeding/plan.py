@@ -24,8 +24,10 @@ class Params(Section):
     """From the blade to a maize stem."""
     leaf_guard_m: float = Field(0.015, ge=0, le=0.5)
     """From grass herbicide to a maize leaf."""
-    min_score: float = Field(0.15, ge=0, le=1)
+    min_score: float = Field(0.25, ge=0, le=1)
     """A weed's mean, over the photos that should have shown it."""
+    green: bool = True
+    """Also treat what scores less, or has no box, if photo after photo shows green there."""
     hoe: bool = True
 
 
@@ -94,7 +96,8 @@ class WeedingPlan(Section):
     photo_m: float
     max_fps: float
     count_m: float
-    row_spacing_m: float
+    spacing_m: tuple[float, float]
+    """Between rows, and between seeds."""
     boom: Boom
     hoe: Hoe
     controller: Controller

@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 MAIZE, GRASS, BROADLEAF = map(WEEDS.classes.index, ("maize", "grass_weed", "broadleaf_weed"))
 CELL_M = 0.01
-GREEN = 0.1
+LEAST_SCORE = 0.1
+"""Well below a detector's own limit: a doubtful plant may be borne out by later photos."""
+GREEN = 0.09
 """Of (2G - R - B) / (R + G + B), which shadow does not change, once the soil has been balanced to grey."""
 DIM = 100
 """Added to the divisor, so that noise in black shadow is not green."""
-GREEN_SHARE = 0.2
+GREEN_SHARE = 0.08
 """Of a cell's pixels. A blade of grass is narrower than a cell."""
 
 Plant = tuple[float, float, float, float, float, float, float, int]
@@ -79,4 +81,4 @@ class RowPerceiver:
         before, self._checksum = self._checksum, zlib.crc32(image[::16].tobytes())
         if before == self._checksum:
             return Sighting(reason="frozen")
-        return Sighting.of(self._finder.detect(image), green_cells(image, self._cells))
+        return Sighting.of(self._finder.detect(image, LEAST_SCORE), green_cells(image, self._cells))

@@ -5,7 +5,9 @@ Places are in metres from the middle of the newest photo: to the right, and ahea
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +24,11 @@ DOUBT = 0.2
 """On the row, this share of the votes is enough to spare a plant as maize."""
 CROP_SIZE = 0.5
 """Grass on the row is spared if it is this share of the usual maize plant's size."""
+SOWN_SHARE = 0.65
+"""Of the distance between seeds. A plant on the row with no maize this near is where maize should be."""
+SURE = 0.3
+"""The score from which a box is taken at its word."""
+CLOSE = 0.1
 LEARNING = 0.1
 
 
@@ -35,10 +42,16 @@ class Track:
     views: float = 0.0
     """The photos that should have shown it, weighted as its votes are."""
     label: int = MAIZE
+    green: float = 0.0
+    """Those of its views that had green at its stem."""
+    sown: bool = False
+    """It stands where a seed was put, so it is never hoed, whatever it looks like."""
     grass_spot: tuple[int, float, float] | None = None
     """Nozzles, and a stretch from its stem, that would keep grass herbicide off the crop."""
+    unsure_m: tuple[float, float] = (0.0, 0.0)
+    """From its stem, back and ahead, to the nearest green on the row that could hide a maize stem."""
     room_m: float = 0.0
-    """From its stem to the nearer end of the photo in which that was found."""
+    """From its stem to the nearer end of the photo in which those two were found."""
 
     @property
     def box(self) -> list[float]:
@@ -58,12 +71,23 @@ class Track:
     def score(self) -> float:
         return float(self.votes.sum()) / self.views
 
+    @property
+    def borne_out(self) -> bool:
+        """There is a plant there, whatever the detector thinks."""
+        return self.green > max(1, self.views / 2)
+
+    @property
+    def either_weed(self) -> bool:
+        """The vote is too weak or too close to choose a herbicide by."""
+        return bool(abs(self.votes[MAIZE] + self.votes[GRASS] - self.votes[BROADLEAF]) < CLOSE * self.views)
+
 
 class Tracker:
-    def __init__(self, view_m: tuple[float, float], row_spacing_m: float, behind_m: float) -> None:
-        """Plants are forgotten once they are `behind_m` back."""
+    def __init__(self, view_m: tuple[float, float], spacing_m: tuple[float, float], behind_m: float) -> None:
+        """`spacing_m` is between rows and between seeds. Plants are forgotten at `behind_m`."""
         self.tracks: list[Track] = []
-        self._half_m, self._spacing_m, self._behind_m = np.divide(view_m, 2), row_spacing_m, behind_m
+        self._half_m, self._behind_m = np.divide(view_m, 2), behind_m
+        self._spacing_m, self._seeds_m = spacing_m
         self._row_m = 0.0
         self._crop_m: float | None = None
 
@@ -73,8 +97,8 @@ class Tracker:
             track.stem = track.stem - (right_m, ahead_m)
         self.tracks = [track for track in self.tracks if track.stem[1] > -self._behind_m]
 
-    def add(self, found: Detections) -> None:
-        """`found` is in metres too."""
+    def add(self, found: Detections, green: np.ndarray) -> None:
+        """`found` is in metres too. `green` says which of them have green at their stems."""
         boxes = np.sort(found.xyxy.reshape(-1, 2, 2), axis=1).astype(float)
         whole = (np.abs(boxes) < self._half_m - EDGE_M).all(axis=(1, 2))
         seen = [
@@ -88,6 +112,8 @@ class Tracker:
                 strict=True,
             )
         ]
+        for view in compress(seen, green):
+            view.green = view.weight
         pairs = self._pair(seen)
         for track in self.tracks:
             if track in pairs:
@@ -96,11 +122,18 @@ class Tracker:
                 track.views += 1.0 if (np.abs(track.box).reshape(2, 2) < self._half_m).all() else CUT_WEIGHT
         self.tracks += [each for each in seen if each not in pairs.values()]
         for each in seen:
-            if each.label == MAIZE and each.weight == 1:
+            if each.label == MAIZE and each.weight == 1 and each.score > SURE:
                 self._learn(each)
         self._row_m *= 1 - LEARNING / 4  # The robot is steered along the row, whatever is seen.
         for track in self.tracks:
             track.label = self._vote(track)
+        maize = [t.stem for t in self.tracks if t.label == MAIZE and t.score > SURE]
+        for track in self.tracks:
+            track.sown = bool(self.off_row_m(track.stem[0]) < ON_ROW_M) and not any(
+                math.dist(track.stem, stem) < SOWN_SHARE * self._seeds_m for stem in maize
+            )
+            if track.sown and track.label == GRASS:
+                track.label = MAIZE
 
     def off_row_m(self, right_m: np.ndarray) -> np.ndarray:
         return np.abs((right_m - self._row_m + self._spacing_m / 2) % self._spacing_m - self._spacing_m / 2)
@@ -134,7 +167,7 @@ class Tracker:
         off_m = self.off_row_m(track.stem[0])
         if off_m > OFF_ROW_M:
             return GRASS if maize + grass > broadleaf else BROADLEAF
-        if maize >= (DOUBT * track.votes.sum() if off_m < 2 * ON_ROW_M else max(grass, broadleaf)):
+        if maize > (DOUBT * track.votes.sum() if off_m < 2 * ON_ROW_M else max(grass, broadleaf)):
             return MAIZE
         if broadleaf >= grass:
             return BROADLEAF
@@ -142,9 +175,12 @@ class Tracker:
 
 
 def _merge(track: Track, view: Track) -> None:
-    share = view.weight / (track.weight + view.weight)
+    # A bare patch of green has no score, and says less about a stem than any detection does.
+    weight = view.weight * (view.score + CLOSE)
+    share = weight / (weight + track.votes.sum() + CLOSE * track.weight)
     track.stem = track.stem + share * (view.stem - track.stem)
     track.reach = track.reach + share * (view.reach - track.reach)
     track.votes = track.votes + view.votes
     track.weight += view.weight
     track.views += view.weight
+    track.green += view.green
