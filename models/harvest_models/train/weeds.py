@@ -27,7 +27,7 @@ COMPACT = {
     "size": SIZE,
     "fit": "tile",
     "boxes": "stems",
-    "min_score": 0.35,
+    "min_score": 0.25,
     "max_overlap": 0.5,
 }
 PAPER = {"mean": (0,), "std": (1,), "size": SIZE, "fit": "tile", "max_overlap": 0.45}

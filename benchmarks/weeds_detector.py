@@ -1,0 +1,170 @@
+"""The weed detector's figures: python benchmarks/weeds_detector.py PART [--data DIR] [--minutes N]
+
+rendered  F1 on fresh seeds, and how often a single plant close up is named right
+maize     F1 on WeedMaize tiles in --data, beside excess green at the blob size that suits them best
+peer      Speed and F1 beside YOLO11n, when each is trained on the same renders for --minutes on one core
+soy       `train weeds` on the soy set in --data, scored on the dates that are left out
+
+`peer` installs Ultralytics (AGPL) into benchmarks/.venv-peers, and keeps none of its weights.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from harvest_models.data.box_scores import BoxConfusion
+from harvest_models.data.dataset import Boxes
+from harvest_models.data.reading import read_dataset
+from harvest_models.data.scores import IGNORE
+from harvest_models.runtime.detections import box_areas, ious, longer_sides
+from harvest_models.runtime.detector import Detector
+from harvest_models.runtime.excess_green import ExcessGreen
+from harvest_models.runtime.tasks import WEEDS
+from harvest_sim.imaging.rows import any_shot, paper_shot, render
+
+HERE = Path(__file__).parent
+FIRST_SEED, FRAMES, SIZE = 50_000, 300, (416, 416)
+PEER_PHOTOS = 400
+SOY = ["--map", "caruru_weed=broadleaf_weed", "--map", "grassy_weed=grass_weed", "--group-by", r"^\d{8}"]
+SOY_DATES = ("20221227", "20230110")
+
+
+def frames(shot, count=FRAMES):
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
+        photo = render(shot(np.random.default_rng(seed), SIZE))
+        yield photo.image, Boxes(photo.boxes.xyxy, np.where(photo.boxes.counted, photo.boxes.labels, IGNORE))
+
+
+def scores(detector, photos, scored=(0, 1, 2), min_score=None):
+    confusion = BoxConfusion(len(detector.classes))
+    for image, truth in photos:
+        confusion.add_boxes(truth, detector.detect(image, min_score), scored)
+    return confusion
+
+
+def row(what, confusion, scored=(0, 1, 2)):
+    overall = confusion.overall(scored)
+    each = ", ".join(f"{WEEDS.classes[label]} {confusion.f1[label]:.3f}" for label in scored)
+    plants = overall.counts[0].sum()
+    print(f"{what:<44} F1 {overall.f1[0]:.3f} ({each}), IoU {overall.iou[0]:.3f}, {plants} plants")
+
+
+def harvest_hil(*words):
+    subprocess.run([sys.executable, "-m", "harvest_hil", *map(str, words)], check=True)
+
+
+def rendered(options):
+    ours, paper, varied = Detector(options.model), list(frames(paper_shot)), list(frames(any_shot))
+    row("The paper's conditions", scores(ours, paper))
+    row("  excess green", scores(ExcessGreen(), paper))
+    row("Any conditions", scores(ours, varied))
+    named = []
+    for image, truth in varied:
+        plant = (box_areas(truth.xyxy) * (truth.labels != IGNORE)).argmax() if len(truth.labels) else None
+        if (
+            plant is not None
+            and longer_sides(truth.xyxy)[plant] > SIZE[0] / 2
+            and truth.labels[plant] != IGNORE
+        ):
+            found = ours.detect(image)
+            boxed = ious(found.xyxy, truth.xyxy[plant, None])[:, 0] >= 0.5
+            named.append(truth.labels[plant] in found.labels[boxed][:1])
+    print(f"A plant over half the frame is boxed and named right in {sum(named)} of {len(named)}")
+
+
+def maize(options):
+    items = read_dataset(options.data, WEEDS.classes, want="boxes").items
+    photos = [(item.image(), item.boxes()) for item in items]
+    row("Real maize", scores(Detector(options.model), photos, [0]), [0])
+    tried = {share: scores(ExcessGreen(share), photos, [0]) for share in np.geomspace(2e-4, 2e-2, 13)}
+    best = max(tried, key=lambda share: tried[share].f1[0])
+    row(f"  excess green, at its best blob size {best:.4f}", tried[best], [0])
+
+
+def peer(options):
+    python = options.peer_python
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    if subprocess.run([python, "-m", "pip", "show", "ultralytics"], capture_output=True).returncode:
+        packages = ["torch==2.14.1", "torchvision==0.29.1", "onnx", "ultralytics==8.4.190"]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        data, ours, theirs = (Path(scratch, name) for name in ("set", "ours.onnx", "yolo11n.onnx"))
+        harvest_hil(
+            "render", "weeds", "--count", PEER_PHOTOS, "--format=yolo", "--set=scene=paper", "--out", data
+        )
+        # Its final validation is of no use here, and would take a minute on all the photos.
+        Path(scratch, "few.txt").write_text(str(min((data / "images").iterdir())))
+        listing = Path(scratch, "set.yaml")
+        listing.write_text(f"{{train: {data}/images, val: {scratch}/few.txt, names: {list(WEEDS.classes)}}}")
+        subprocess.run(
+            [python, HERE / "weeds_detector_peer.py", listing, str(options.minutes), theirs], check=True
+        )
+        alike = ["--rendered=0", "--hold-out=0", "--start=imagenet", "--size=416", "--threads=1"]
+        harvest_hil("train", "weeds", "--data", data, "--minutes", options.minutes, "--out", ours, *alike)
+        photos = list(frames(paper_shot, 100))
+        detectors = {"Ours, from ImageNet": Detector(ours), "YOLO11n, from scratch": Detector(theirs)}
+        for name, detector in detectors.items():
+            row(name, scores(detector, photos))
+        tried = {least: scores(Detector(theirs), photos[:50], min_score=least) for least in (0.05, 0.1, 0.4)}
+        best = max(tried, key=lambda least: tried[least].overall((0, 1, 2)).f1[0])
+        row(f"  at a score of {best}", scores(Detector(theirs), photos, min_score=best))
+        speeds({"Shipped": Detector(options.model), "YOLO11n": Detector(theirs)}, photos)
+
+
+def speeds(detectors, photos):
+    """By turns, so that each meets the same load."""
+    times = {name: [] for name in detectors}
+    for image, _ in photos:
+        for name, detector in detectors.items():
+            began = time.process_time()
+            detector.detect(image)
+            times[name].append(1000 * (time.process_time() - began))
+    for name, each in times.items():
+        ratio = np.median(each) / np.median(times["Shipped"])
+        print(f"{name}: {np.median(each):.1f} ms of CPU from photo to boxes, {ratio:.2f} times ours")
+
+
+def soy(options):
+    with tempfile.TemporaryDirectory() as scratch:
+        model = Path(scratch, "soy.onnx")
+        held = [word for date in SOY_DATES for word in ("--hold-out-group", date)]
+        course = [
+            "--minutes",
+            options.minutes,
+            "--threads",
+            options.threads,
+            "--start",
+            options.model or "shipped",
+        ]
+        harvest_hil("train", "weeds", "--data", options.data, *SOY, *held, *course, "--out", model)
+        harvest_hil("score", "weeds", options.data, *SOY, "--model", model)
+
+
+def main():
+    parts = {part.__name__: part for part in (rendered, maize, peer, soy)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--model", type=Path, help="in place of the shipped one")
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--threads", type=int, default=2, help="for soy")
+    parser.add_argument("--peer-python", type=Path, default=HERE / ".venv-peers" / "bin" / "python")
+    options = parser.parse_args()
+    if options.part in ("maize", "soy") and not options.data:
+        parser.error(f"{options.part} needs --data")
+    if options.part == "peer":
+        os.environ["OMP_NUM_THREADS"] = "1"
+    cv2.setNumThreads(1)
+    parts[options.part](options)
+
+
+if __name__ == "__main__":
+    main()
