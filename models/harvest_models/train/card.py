@@ -21,7 +21,7 @@ def summary(plan: Plan, outcome: Outcome) -> list[str]:
     for (model, source), confusion in outcome.scores.items():
         f1 = (
             f"{name} {_number(confusion.f1[plan.spec.classes.index(name)])}"
-            for name in plan.recipe.task.needed or compress(plan.spec.classes, confusion.counts.any(1))
+            for name in plan.recipe.task.needed or compress(plan.spec.classes, confusion.counts.sum(1))
         )
         lines.append(f"F1 on {_count(plan, source)}, {model}: {', '.join(f1)}.")
     if outcome.int8_speed is not None:

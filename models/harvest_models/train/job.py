@@ -119,7 +119,9 @@ def _network(job: Job, recipe: Networks) -> Plan:
                 raise ValueError(f"--{key} {value} does not fit {start.name}, which has {spec.network[key]}")
         earlier = {key: getattr(spec, key) for key in ("classes", "network", "pixel_weight", "trained_on")}
     architecture = recipe.architectures[earlier["network"]["arch"]]
-    keys = {**earlier, **architecture.keys} | ({"size": (job.size, job.size)} if job.size else {})
+    keys: dict = {**earlier, **architecture.keys}
+    if job.size:
+        keys["size"] = job.size, job.size
     return Plan(
         recipe, architecture, earlier["network"]["width"], start, (BoxSpec if task == WEEDS else Spec)(**keys)
     )

@@ -23,7 +23,9 @@ CROP_PX = 512
 WHOLE_PX = 1280
 """Any other gets all of it at the grain camera's size, so that a pixel of blur is the simulator's."""
 
-Labels, Mark, Pooled = TypeVar("Labels"), TypeVar("Mark"), TypeVar("Pooled")
+Labels = TypeVar("Labels")
+Mark = TypeVar("Mark")
+Pooled = TypeVar("Pooled")
 
 
 class _Trial(NamedTuple):
