@@ -40,7 +40,8 @@ def test_measure_gives_boxes_and_does_not_take_a_dark_photo_for_clean_ground(wee
     assert "no plants" in weeds("measure", "a.png", "--min-score", 0.95).stdout
 
 
-def test_measure_reads_each_frame_of_a_video(weeds):
+def test_measure_reads_each_frame_of_a_video(weeds, monkeypatch):
+    monkeypatch.setenv("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg reads it once, and later tests need it quiet
     video = cv2.VideoWriter("row.avi", cv2.VideoWriter.fourcc(*"MJPG"), 5, (128, 128))
     for count in (1, 2, 3):
         video.write(squares((128, 128), *[MAIZE, GRASS, BROADLEAF][:count]))

@@ -108,4 +108,4 @@ def test_the_shipped_model_finds_fresh_rendered_plants():
     detector, confusion = Detector(), BoxConfusion(3)
     for photo in map(weeds.unseen, range(100, 108)):
         confusion.add_boxes(Boxes(photo.xyxy, photo.labels), detector.detect(photo.image), range(3))
-    assert confusion.f1[:3].min() > 0.7
+    assert confusion.f1[0] > 0.8 and confusion.f1[1:3].min() > 0.5

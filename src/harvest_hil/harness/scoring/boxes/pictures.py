@@ -21,7 +21,7 @@ from harvest_models.data.dataset import Item
 from harvest_models.data.scores import IGNORE
 from harvest_models.runtime.segmenter import shrink
 
-_SHOWN_PX = 520
+_SHOWN_PX = 360
 
 
 @dataclass(frozen=True)
