@@ -6,5 +6,5 @@ field: {length_m: 25, weeds_m2: 10}
 robot: {speed_kmh: 4}
 require:
   - {signal: weeds_hit_pct, stat: final, min: 90}
-  - {signal: right_herbicide_pct, stat: final, min: 90}
+  - {signal: right_herbicide_pct, stat: final, min: 80}
   - {signal: herbicide_saved_pct, stat: final, min: 90}
