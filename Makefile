@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 WEIGHTS := models/harvest_models/runtime/weights
 TRAIN := $(BIN)/harvest-hil train --threads 1
 
-.PHONY: run test lint impurity-model residue-model survey-model
+.PHONY: run test lint impurity-model residue-model survey-model weeds-model
 
 run: .venv/installed
 	$(BIN)/harvest-hil run scenarios/harvest
@@ -37,6 +37,10 @@ residue-model: .venv/installed-dev
 survey-model: .venv/installed-dev
 	$(TRAIN) survey --start $(WEIGHTS)/residue.onnx --seed 3 --minutes 26 --out out/models/survey.onnx
 	cp out/models/survey.onnx $(WEIGHTS)
+
+weeds-model: .venv/installed-dev
+	$(TRAIN) weeds --start imagenet --minutes 19 --out out/models/weeds.onnx
+	cp out/models/weeds.onnx $(WEIGHTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
