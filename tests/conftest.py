@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,8 @@ from harvest_hil.cli.main import main
 
 # torch's threads spin while they wait for each other, which all but stops it when every core has a test.
 os.environ["OMP_NUM_THREADS"] = "1"
+# A shell's background job ignores SIGINT, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
 settings.register_profile("long", max_examples=2000, deadline=None)

@@ -32,7 +32,8 @@ def train(cli):
 def test_photos_become_a_model_that_is_scored_only_on_those_held_out(cli, train, task):
     result = train(task, "--data", "set")
     assert result.exit_code == 0, result.stderr
-    assert len(Segmenter(Path("m.onnx"), task=TASKS[task]).trained_on) == 4
+    trained, shipped = (Segmenter(path, task=TASKS[task]).trained_on for path in (Path("m.onnx"), None))
+    assert trained > shipped and len(trained - shipped) == 4
     card = Path("m.md").read_text()
     assert Path("m.curves.png").read_bytes().startswith(b"\x89PNG")
     score = json.loads(cli("score", task, "set", "--model", "m.onnx", "--json").stdout)
