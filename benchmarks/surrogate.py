@@ -36,7 +36,7 @@ def statistics(camera, mix, frames):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=2000)
+    parser.add_argument("--frames", type=int, default=5000)
     parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
 
