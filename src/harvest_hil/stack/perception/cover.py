@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+
 import cv2
 import numpy as np
 
@@ -59,6 +61,21 @@ def ground_fault(image: np.ndarray) -> str | None:
     if highest - lowest <= BLANK_LEVELS:
         return "blank"
     return "blurred" if sharpness(image) < SOFT else None
+
+
+class GroundCheck:
+    """Serves one camera: it remembers the last photo, to tell when the picture has stopped changing."""
+
+    def __init__(self) -> None:
+        self._checksum: int | None = None
+
+    def __call__(self, image: np.ndarray) -> str | None:
+        """As `ground_fault`, or `frozen`."""
+        if fault := ground_fault(image):
+            return fault
+        # Furrows along the lane make two true photos alike, so only an exact repeat counts.
+        before, self._checksum = self._checksum, zlib.crc32(image[::16].tobytes())
+        return "frozen" if before == self._checksum else None
 
 
 def sharpness(image: np.ndarray) -> float:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import base64
-import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harvest_hil.stack.perception.cover import NOT_FIELD, STRAW, ground_fault
+from harvest_hil.stack.perception.cover import NOT_FIELD, STRAW, GroundCheck
 from harvest_models.runtime.tasks import RESIDUE
 
 if TYPE_CHECKING:
@@ -46,17 +45,11 @@ class Sighting:
 
 
 class StrawPerceiver:
-    """Serves one camera: it remembers the last photo, to tell when the picture has stopped changing."""
-
     def __init__(self, reader: Reader, grid: tuple[int, int]) -> None:
         self._reader, self._grid = reader, grid
-        self._checksum: int | None = None
+        self._check = GroundCheck()
 
     def __call__(self, image: np.ndarray) -> Sighting:
-        if fault := ground_fault(image):
+        if fault := self._check(image):
             return Sighting(reason=fault)
-        # Furrows along the lane make two true photos alike, so only an exact repeat counts.
-        before, self._checksum = self._checksum, zlib.crc32(image[::16].tobytes())
-        if before == self._checksum:
-            return Sighting(reason="frozen")
         return Sighting.of(straw_and_field(self._reader.read(image).shares(*self._grid)))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import base64
-import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from harvest_hil.stack.perception.cover import ground_fault
+from harvest_hil.stack.perception.cover import GroundCheck
 from harvest_models.runtime.detections import Detections
 from harvest_models.runtime.tasks import WEEDS
 
@@ -69,16 +68,11 @@ def green_cells(image: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
 
 
 class RowPerceiver:
-    """Serves one camera: it remembers the last photo, to tell when the picture has stopped changing."""
-
     def __init__(self, finder: Finder, cells: tuple[int, int]) -> None:
         self._finder, self._cells = finder, cells
-        self._checksum: int | None = None
+        self._check = GroundCheck()
 
     def __call__(self, image: np.ndarray) -> Sighting:
-        if fault := ground_fault(image):
+        if fault := self._check(image):
             return Sighting(reason=fault)
-        before, self._checksum = self._checksum, zlib.crc32(image[::16].tobytes())
-        if before == self._checksum:
-            return Sighting(reason="frozen")
         return Sighting.of(self._finder.detect(image, LEAST_SCORE), green_cells(image, self._cells))
