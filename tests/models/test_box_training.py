@@ -14,6 +14,7 @@ from harvest_models.train.box_augment import Scene, cut, paper_change, transplan
 from harvest_models.train.box_crops import BoxCrops  # noqa: E402
 from harvest_models.train.box_losses import PlantLoss  # noqa: E402
 from harvest_models.train.export import export, load_weights  # noqa: E402
+from harvest_models.train.layers import FromBytes  # noqa: E402
 from harvest_models.train.yolo import Yolo  # noqa: E402
 
 CLASSES = weeds.RECIPE.task.classes
@@ -38,6 +39,7 @@ def test_a_network_learns_a_photo_and_its_export_finds_the_plants(tmp_path, name
     architecture, photo = weeds.RECIPE.architectures[name], scene(96, (0, 8, 10, 44, 40), (2, 60, 56, 80, 84))
     spec = BoxSpec(CLASSES, **architecture.keys | {"size": (96, 96)})
     images, *targets = BoxCrops(architecture, spec, (), 0).stack([photo] * 2)
+    images = FromBytes(spec)(images)
     network, loss = architecture.build(3, width), architecture.loss([])
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
@@ -65,7 +67,7 @@ def test_a_plant_with_no_box_is_free_only_where_it_is_ignored_or_may_be_unlabell
     torch.manual_seed(0)
     output = plant_net.PlantNet(width=0.1)(torch.zeros(1, 3, 64, 64).normal_()).detach()
     output[:, plant_net.PLANT], output[:, plant_net.CLASSES] = 3, torch.tensor([0.0, 20, 0])[:, None]
-    none, ignored = torch.zeros(0, 8), torch.tensor([[0.0, IGNORE, -99, -99, 199, 199, 0, 0]])
+    none, ignored = torch.full((1, 1, 7), -1.0), torch.tensor([[[IGNORE, -99.0, -99, 199, 199, 0, 0]]])
     real = torch.tensor([True])
     assert PlantLoss([1])(output, none, real) == PlantLoss([])(output, ignored, real) == 0
     assert min(PlantLoss([2])(output, none, real), PlantLoss([1])(output, none, ~real)) > 10

@@ -51,6 +51,17 @@ def paste(crop: Frame, donor: Frame, labels: Sequence[int]) -> Frame:
     return replace(crop, image=image, mask=np.where(taken, donor.mask, crop.mask))
 
 
+def on_other_ground(crop: Frame, rng: np.random.Generator) -> np.ndarray:
+    """The first class in another shade, from grey to red and from dark to pale."""
+    saturation = np.exp(rng.normal(0, 0.4))
+    gain = np.exp(rng.normal(0, 0.25) + rng.normal(0.02, 0.1) * np.array([-1, -0.3, 1]))
+    colour = gain[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3)
+    weight = cv2.resize((crop.mask == 0).astype(np.float32), crop.image.shape[1::-1])
+    # Drawn edges are a pixel or two out, and a sharp change would give them away.
+    weight = cv2.GaussianBlur(weight, (0, 0), rng.uniform(0.7, 2))
+    return cv2.blendLinear(cv2.transform(crop.image, colour), crop.image, weight, 1 - weight)
+
+
 def shadowed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Under a bluish shadow, from one hard edge to soft dapples."""
     cells = int(2 ** rng.uniform(1, 3.5))

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -27,13 +26,13 @@ from harvest_models.train.box_augment import (
     transplant,
     turned,
 )
-from harvest_models.train.crops import POOL, Pool
-from harvest_models.train.recipe import FIRST_SEED, Rng
+from harvest_models.train.box_losses import NO_PLANT
+from harvest_models.train.crops import POOL, Pool, loader_rng, pixels_of
+from harvest_models.train.recipe import Rng
 from harvest_models.train.weeds import BoxArchitecture, rendered
 
 SIDES_PX, SIDE_SHARES = (256, 320, 416), (0.55, 0.25, 0.2)
 """Small crops make a varied batch cheaply. Large ones hold a plant that fills the frame."""
-CROPS_A_NEW_FRAME = 6
 AIMED_A_PHOTO = 0.2
 KEPT_ZOOM = 1.3
 """A large photo is kept this much finer than the network sees it, since crops are enlarged too."""
@@ -47,15 +46,12 @@ class BoxCrops(torch.utils.data.IterableDataset):
     rendered_share: float
     seed: int = 0
     step: int = 0
+    uses: int = 6
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        worker = torch.utils.data.get_worker_info()
-        if worker:
-            cv2.setNumThreads(1)
-        rng = np.random.default_rng([FIRST_SEED, self.step, self.seed, worker.id if worker else 0])
-        batch = self.architecture.batch
-        renders = Pool(rendered(rng), 2 * batch if self.rendered_share else 0, rng, CROPS_A_NEW_FRAME)
-        real = Pool(self._scenes(rng), POOL, rng)
+        rng, batch = loader_rng(self.step, self.seed), self.architecture.batch
+        renders = Pool(rendered(rng), 2 * batch if self.rendered_share else 0, rng, self.uses)
+        real = Pool(self._scenes(rng), POOL, rng, self.uses)
         rarity = self._rarity()
         while True:
             if self.architecture.paper:
@@ -74,11 +70,15 @@ class BoxCrops(torch.utils.data.IterableDataset):
             yield self.stack(crops)
 
     def stack(self, crops: Sequence[Scene]) -> tuple[Tensor, Tensor, Tensor]:
-        """The network's input, the plants as the losses take them, and which crops are real."""
-        plants = [np.c_[np.full(len(c.labels), n), c.labels, c.xyxy, c.stems] for n, c in enumerate(crops)]
+        """The pixels, the plants as the losses take them, and which crops are real."""
+        # A power of two, so that a GPU meets few shapes.
+        most = 1 << (max(8, *(len(crop.labels) for crop in crops)) - 1).bit_length()
+        plants = np.full((len(crops), most, 7), NO_PLANT, np.float32)
+        for rows, crop in zip(plants, crops, strict=True):
+            rows[: len(crop.labels)] = np.c_[crop.labels, crop.xyxy, crop.stems]
         return (
-            torch.from_numpy(self.spec.tensor(np.array([crop.image for crop in crops]))),
-            torch.from_numpy(np.concatenate(plants, dtype=np.float32)),
+            pixels_of(self.spec, [crop.image for crop in crops]),
+            torch.from_numpy(plants),
             torch.tensor([crop.owners is None for crop in crops]),
         )
 

@@ -16,14 +16,13 @@ from torch import Tensor
 from harvest_models.data.dataset import Item
 from harvest_models.data.scores import IGNORE
 from harvest_models.runtime.spec import Spec
-from harvest_models.train.augment import other_camera, paste, random_crop, shadowed
+from harvest_models.train.augment import on_other_ground, other_camera, paste, random_crop, shadowed
 from harvest_models.train.losses import THIN_CELL_PX
 from harvest_models.train.recipe import FIRST_SEED, Architecture, Frame, Recipe, Rng
 
 POOL = 400
 """Frames of each source that crops are cut from. Memory does not grow with the data set."""
 PIECES_A_VISIT = 8
-CROPS_A_NEW_FRAME = 12
 ZOOM_OCTAVES = 0.3
 
 F = TypeVar("F")
@@ -38,15 +37,13 @@ class Crops(torch.utils.data.IterableDataset):
     rendered_share: float
     seed: int = 0
     step: int = 0
+    uses: int = 12
+    """Crops of each new frame."""
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        worker = torch.utils.data.get_worker_info()
-        if worker:
-            cv2.setNumThreads(1)
-        rng = np.random.default_rng([FIRST_SEED, self.step, self.seed, worker.id if worker else 0])
-        batch = self.architecture.batch
-        rendered = Pool(self.recipe.rendered(rng), 2 * batch if self.rendered_share else 0, rng)
-        real = Pool(self._pieces(rng), POOL, rng)
+        rng, batch = loader_rng(self.step, self.seed), self.architecture.batch
+        rendered = Pool(self.recipe.rendered(rng), 2 * batch if self.rendered_share else 0, rng, self.uses)
+        real = Pool(self._pieces(rng), POOL, rng, self.uses)
         while True:
             from_rendered = rng.random(batch) < self.rendered_share
             yield self.stack(
@@ -57,11 +54,10 @@ class Crops(torch.utils.data.IterableDataset):
             )
 
     def stack(self, crops: Sequence[Frame]) -> tuple[Tensor, Tensor, Tensor]:
-        """The network's input, the labels, and the thin class's shares, as `MaskLoss` takes them."""
+        """The pixels, the labels, and the thin class's shares, as `MaskLoss` takes them."""
         shares = [self._shares(crop) for crop in crops] if self.spec.thin_class else []
-        images = self.spec.tensor(np.array([crop.image for crop in crops]))
         return (
-            torch.from_numpy(images),
+            pixels_of(self.spec, [crop.image for crop in crops]),
             torch.from_numpy(np.array([crop.mask for crop in crops])),
             torch.from_numpy(np.array(shares)),
         )
@@ -88,6 +84,8 @@ class Crops(torch.utils.data.IterableDataset):
             return self.plain(replace(frame, zoom=frame.zoom * 2 ** rng.normal(0, ZOOM_OCTAVES)), rng)
 
         crop = zoomed()
+        if rng.random() < self.recipe.other_grounds:
+            crop = replace(crop, image=on_other_ground(crop, rng))
         for source, names in self.recipe.pasted.items():
             if rng.random() < self.recipe.pasted_share and (source == "real" or self.rendered_share):
                 donor = zoomed() if source == "real" else self.plain(rendered.draw(), rng)
@@ -108,8 +106,21 @@ class Crops(torch.utils.data.IterableDataset):
                 return
 
 
+def loader_rng(step: int, seed: int) -> Rng:
+    """Each of a loader's processes has its own, and keeps to one core."""
+    worker = torch.utils.data.get_worker_info()
+    if worker:
+        cv2.setNumThreads(1)
+    return np.random.default_rng([FIRST_SEED, step, seed, worker.id if worker else 0])
+
+
+def pixels_of(spec: Spec, images: Sequence[np.ndarray]) -> Tensor:
+    """Bytes in the network's channels, for `FromBytes`."""
+    return torch.from_numpy(np.ascontiguousarray(spec.pixels(np.array(images))))
+
+
 class Pool(Generic[F]):
-    def __init__(self, source: Iterator[F], first: int, rng: Rng, uses: int = CROPS_A_NEW_FRAME) -> None:
+    def __init__(self, source: Iterator[F], first: int, rng: Rng, uses: int) -> None:
         self._source, self._rng, self._uses, self._draws = source, rng, uses, 0
         self._frames = deque(islice(source, first), POOL)
 

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from harvest_models.runtime.spec import Spec
+
 
 class Depthwise(nn.Conv2d):
     """Stays in float32 on a CPU, where its gradient takes up to ten times as long in bfloat16."""
@@ -31,6 +33,21 @@ def unit(
     kind = Depthwise if groups > 1 else nn.Conv2d
     convolution = kind(inputs, outputs, kernel, stride, padding, dilation, groups, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation(inplace=True))
+
+
+class FromBytes(nn.Module):
+    """As `Spec.tensor`. Batches travel as bytes, which are a quarter of the size."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        mean, std = (
+            torch.tensor(values, dtype=torch.float32)[:, None, None] for values in (spec.mean, spec.std)
+        )
+        self.gain = nn.Parameter(spec.scale / 255 / std, requires_grad=False)
+        self.offset = nn.Parameter(-mean / std, requires_grad=False)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return pixels * self.gain + self.offset
 
 
 def timm_weights(name: str) -> dict[str, Tensor]:

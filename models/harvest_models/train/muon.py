@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -19,20 +20,32 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            alike: dict[torch.Size, list[Tensor]] = defaultdict(list)
             for kernel in group["params"]:
-                momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
-                momentum.lerp_(kernel.grad, 0.05)
-                update = _orthogonal(kernel.grad.lerp(momentum, 0.95).flatten(1))
-                kernel.mul_(1 - group["lr"] * WEIGHT_DECAY)
-                # Scaled to the size of an Adam update, so that one rate serves both.
-                kernel.sub_(update.reshape(kernel.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+                if kernel.grad is not None:
+                    alike[kernel.shape].append(kernel)
+            for kernels in alike.values():
+                self._update(kernels, group["lr"])
+
+    def _update(self, kernels: list[Tensor], rate: Tensor) -> None:
+        """Kernels of one shape go together, since a GPU takes as long for one small matrix as for many."""
+        gradients = torch.stack([kernel.grad for kernel in kernels if kernel.grad is not None]).flatten(2)
+        state = self.state[kernels[0]]
+        if not state:
+            state["momentum"] = torch.zeros_like(gradients)
+        update = _orthogonal(gradients.lerp(state["momentum"].lerp_(gradients, 0.05), 0.95)).float()
+        # Scaled to the size of an Adam update, so that one rate serves both.
+        update = update.reshape(-1, *kernels[0].shape) * (0.2 * max(update.shape[1:]) ** 0.5)
+        moved = torch.stack(kernels) * (1 - rate * WEIGHT_DECAY) - rate * update
+        torch._foreach_copy_(kernels, moved.unbind())
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
+def _orthogonal(matrices: Tensor) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonal(matrices.mT).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):  # Newton-Schulz
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.7750 * gram + 2.0315 * gram @ gram) @ matrix
-    return matrix
+        gram = matrices @ matrices.mT
+        mixed = gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315)
+        matrices = matrices.baddbmm(mixed, matrices, beta=3.4445)
+    return matrices

@@ -6,18 +6,13 @@ so that doubt between maize and grass does not hide the plant.
 
 from __future__ import annotations
 
-from collections import OrderedDict
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from harvest_models.train.layers import cell_centres, load_unit, timm_weights, unit
+from harvest_models.train.layers import cell_centres, unit
+from harvest_models.train.mobilenet import SIXTEENTH, THIRTY_SECOND, Encoder
 
-IMAGENET = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-# Qin et al., 2024, table 11: the two depthwise kernels (0 for none), expanded and output channels, stride.
-SIXTEENTH = ((5, 5, 192, 96, 2), *((0, 3, 192, 96, 1),) * 4, (3, 0, 384, 96, 1))
-THIRTY_SECOND = ((3, 3, 576, 128, 2), (5, 5, 512, 128, 1), (0, 5, 512, 128, 1), (0, 5, 384, 128, 1))
 STRIDES = (8, 16, 32)
 REACH_CELLS = 2.0
 """From a cell to each side of its box, before training."""
@@ -35,7 +30,7 @@ class PlantNet(nn.Module):
     def __init__(self, classes: int = 3, width: float = 1.0) -> None:
         super().__init__()
         fine, coarse = (max(round(width * full), 4) for full in (48, 96))
-        self.encoder = Encoder()
+        self.encoder = Encoder(SIXTEENTH, THIRTY_SECOND)
         # ImageNet's levels are on other scales than the features that they are joined to.
         self.norms = nn.ModuleList(nn.BatchNorm2d(count) for count in (64, 96))
         self.top = unit(128, coarse, 1)
@@ -61,7 +56,7 @@ class PlantNet(nn.Module):
             self.bottom(torch.cat([self.norms[0](eighth), _doubled(self.down(middle))], 1))
         )
         # A box's edge needs more digits than bfloat16 has.
-        with torch.autocast(image.device.type, enabled=False):
+        with torch.autocast("cuda" if image.is_cuda else "cpu", enabled=False):
             levels = [
                 head(level.float()) for head, level in zip(self.heads, (bottom, middle, top), strict=True)
             ]
@@ -82,63 +77,3 @@ def _spread(channels: int) -> nn.Sequential:
 
 def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0)
-
-
-class Encoder(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.quarter = nn.Sequential(unit(3, 32, stride=2), unit(32, 32, stride=2), unit(32, 32, 1))
-        self.eighth = nn.Sequential(unit(32, 96, stride=2), unit(96, 64, 1))
-        self.stages, channels = nn.ModuleList(), 64
-        for stage in (SIXTEENTH, THIRTY_SECOND):
-            self.stages.append(blocks := nn.Sequential())
-            for first, second, expanded, outputs, stride in stage:
-                blocks.append(Universal(channels, expanded, outputs, (first, second), stride))
-                channels = outputs
-
-    def forward(self, image: Tensor) -> list[Tensor]:
-        levels = [self.eighth(self.quarter(image))]
-        for stage in self.stages:
-            levels.append(stage(levels[-1]))
-        return levels
-
-    def settle(self) -> None:
-        """Keeps the first layers as they are: they know real photos, and are the slowest to train."""
-        self.quarter.requires_grad_(False)
-
-    def train(self, mode: bool = True) -> Encoder:
-        super().train(mode)
-        self.quarter.train(mode and next(self.quarter.parameters()).requires_grad)
-        return self
-
-    def take_imagenet(self) -> None:
-        """Downloads timm's weights."""
-        weights = timm_weights(IMAGENET)
-        stem, *plain = (*self.quarter, *self.eighth)
-        load_unit(stem, weights, "conv_stem", "bn1")
-        for part, name in zip(plain, ("0.0", "0.1", "1.0", "1.1"), strict=True):
-            load_unit(part, weights, f"blocks.{name}.conv", f"blocks.{name}.bn1")
-        for i, stage in enumerate(self.stages.children(), 2):
-            for j, block in enumerate(stage.children()):
-                for name, part in block.get_submodule("body").named_children():
-                    load_unit(part, weights, f"blocks.{i}.{j}.{name}.conv", f"blocks.{i}.{j}.{name}.bn")
-
-
-class Universal(nn.Module):
-    """An inverted bottleneck, with a depthwise convolution before it, inside it, or both."""
-
-    def __init__(
-        self, inputs: int, expanded: int, outputs: int, kernels: tuple[int, int], stride: int
-    ) -> None:
-        super().__init__()
-        parts: OrderedDict[str, nn.Module] = OrderedDict()
-        if kernels[0]:
-            parts["dw_start"] = unit(inputs, inputs, kernels[0], groups=inputs, activation=nn.Identity)
-        parts["pw_exp"] = unit(inputs, expanded, 1)
-        if kernels[1]:
-            parts["dw_mid"] = unit(expanded, expanded, kernels[1], stride, groups=expanded)
-        parts["pw_proj"] = unit(expanded, outputs, 1, activation=nn.Identity)
-        self.body, self.residual = nn.Sequential(parts), stride == 1
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.body(features) if self.residual else self.body(features)

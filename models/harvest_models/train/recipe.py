@@ -68,4 +68,6 @@ class Recipe(Networks):
     """Of real crops, from each source."""
     shadows: float = 0.0
     """The share of real photos' crops that get a shadow."""
+    other_grounds: float = 0.0
+    """The share that get another shade of the first class."""
     crop_px: int = 160

@@ -16,8 +16,8 @@ from harvest_models.train.straw_net import StrawNet
 from harvest_sim.imaging.ground import Shot, View, render
 from harvest_sim.imaging.ground.variety import any_shot
 
-FRAME_PX, PIECE_PX = 192, 640
-SURVEYED_SHARE = 0.55
+FRAME_PX, PIECE_PX = 224, 640
+SURVEYED_SHARE = 0.25
 COMPACT = {
     "mean": (-0.04,),  # keeps the logarithm of a black pixel finite, and its noise small
     "std": (1,),
@@ -75,7 +75,7 @@ def _pieces(image: np.ndarray, mask: np.ndarray) -> list[Frame]:
 RECIPE = Recipe(
     tasks.RESIDUE,
     {
-        "compact": Architecture(StrawNet, COMPACT, batch=20, dense=False),
+        "compact": Architecture(StrawNet, COMPACT, dense=False),
         "iu-net": Architecture(IUNet, PAPER, batch=4),
         "iu-net-block-only": Architecture(partial(IUNet, attention=False), PAPER, batch=4),
         "iu-net-attention-only": Architecture(partial(IUNet, block=False), PAPER, batch=4),
@@ -88,5 +88,5 @@ RECIPE = Recipe(
     # Liu et al. pasted the second four into clean photos.
     pasted={"real": ("vegetation", "straw"), "rendered": ("vegetation", "road", "building", "machine")},
     shadows=0.3,
-    crop_px=128,
+    other_grounds=0.35,
 )

@@ -25,10 +25,15 @@ from harvest_models.train.fit import Course, Lesson, fit
 from harvest_models.train.impurity import fit_pixel_weight
 from harvest_models.train.int8 import write_int8
 from harvest_models.train.job import IMAGENET, Job, Plan
+from harvest_models.train.layers import FromBytes
 from harvest_models.train.losses import MaskLoss
 from harvest_models.train.recipe import Frame
 
 FIRST_RATE, FURTHER_RATE = 5e-3, 2e-3
+GPU_BATCHES = 4
+"""A GPU takes this many of a CPU's batches as one."""
+GPU_USES = 16
+"""Crops of each new frame. A GPU waits for the renderer, where a CPU does not."""
 CHECK_FRAMES, CHECK_CROPS = 12, 36
 SCORED_FRAMES = 24
 CALIBRATION_FRAMES_A_MINUTE = 60
@@ -50,6 +55,7 @@ class Outcome:
 
 def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda course: None) -> Outcome:
     device, threads = prepare(job)
+    from_bytes = FromBytes(plan.spec)
     crops = Crops(
         plan.recipe, plan.architecture, plan.spec, plan.photos, job.rendered if job.data else 1, job.seed
     )
@@ -58,7 +64,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     if isinstance(plan.start, Path):
         load_weights(network, plan.start)
     elif plan.start == IMAGENET:
-        network.take_imagenet(next(iter(crops))[0])  # type: ignore[operator]
+        network.take_imagenet()  # type: ignore[operator]
 
     classes = plan.spec.classes
     lesson = lesson_of(
@@ -70,7 +76,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
             [classes.index(name) for name in plan.unlabelled],
             classes.index(plan.spec.thin_class) if plan.spec.thin_class else None,
         ),
-        lambda trained: _check(trained, plan, checks[0].to(device), checks[1].numpy()),
+        lambda trained: _check(trained, plan, from_bytes(checks[0]).to(device), checks[1].numpy()),
         (item.mask().tobytes() for item in plan.photos),
     )
     course = fit(network, lesson, job.minutes, job.beside(".checkpoint"), device, progress)
@@ -105,9 +111,12 @@ def prepare(job: Job) -> tuple[str, int]:
 
 
 def loader(crops: Crops | BoxCrops, device: str, threads: int) -> Batches:
-    loaders = _loaders(device, threads)
+    loaders, on_gpu = _loaders(device, threads), device == "cuda"
+    if on_gpu:
+        larger = replace(crops.architecture, batch=GPU_BATCHES * crops.architecture.batch)
+        crops = replace(crops, architecture=larger, uses=GPU_USES)  # type: ignore[arg-type]
     return lambda step: iter(
-        torch.utils.data.DataLoader(replace(crops, step=step), None, num_workers=loaders)
+        torch.utils.data.DataLoader(replace(crops, step=step), None, num_workers=loaders, pin_memory=on_gpu)
     )
 
 
@@ -134,7 +143,7 @@ def lesson_of(
     # A short training must keep what its starting model knows. A long one has time to learn it again.
     further = float(np.interp(job.minutes, (10, 25), (FURTHER_RATE, FIRST_RATE)))
     rate = further if isinstance(plan.start, Path) else FIRST_RATE
-    return Lesson(batches, loss, check, rate, identity, plan.architecture.dense)
+    return Lesson(batches, loss, check, rate, identity, plan.architecture.dense, FromBytes(plan.spec))
 
 
 def _device(wanted: str) -> str:

@@ -68,11 +68,12 @@ class Yolo(nn.Module):
     def _boxes(self, level: Tensor, stride: int) -> list[Tensor]:
         cells, parts = cell_centres(level, stride), []
         for number, sides in enumerate(ANCHORS_PX[stride]):
-            raw, anchor = level.flatten(2)[:, number::3], level.new_tensor(sides)[:, None]
+            raw = level.flatten(2)[:, number::3]
+            anchor = torch.cat([torch.full_like(cells[:, :1], side) for side in sides], 1)
             middle = cells[:, :2] + (raw[:, :2].sigmoid() - 0.5) * OVERREACH[stride] * stride
             size = raw[:, 2:4].clamp(max=4).exp() * anchor
             if self.training:
-                fixed = torch.cat([cells, anchor.expand_as(cells[:, :2])], 1).expand(len(raw), -1, -1)
+                fixed = torch.cat([cells, anchor], 1).expand(len(raw), -1, -1)
                 parts.append(torch.cat([middle - size / 2, middle + size / 2, fixed, raw[:, 4:]], 1))
             else:
                 parts.append(torch.cat([middle, size, raw[:, 4:5].sigmoid() * raw[:, 5:].sigmoid()], 1))
