@@ -46,7 +46,8 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     if isinstance(network, PlantNet) and plan.start != SCRATCH:
         if plan.start == IMAGENET:
             network.encoder.take_imagenet()
-        network.encoder.settle()
+        if device == "cpu":
+            network.encoder.settle()
     lesson = lesson_of(
         job,
         plan,

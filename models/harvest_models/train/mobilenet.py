@@ -37,7 +37,7 @@ class Encoder(nn.Module):
         return levels
 
     def settle(self) -> None:
-        """Keeps the first layers as they are: they know real photos, and are the slowest to train."""
+        """Keeps the first layers as they are. They take a CPU longest, and need little change."""
         self.quarter.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Encoder:

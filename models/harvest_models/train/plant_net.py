@@ -37,7 +37,10 @@ class PlantNet(nn.Module):
         self.middle = unit(coarse + 96, coarse, 1)
         self.down, self.bottom = unit(coarse, fine, 1), unit(fine + 64, fine, 1)
         self.towers = nn.ModuleList(
-            [unit(fine, fine), *(nn.Sequential(_spread(coarse), _spread(coarse)) for _ in STRIDES[1:])]
+            [
+                nn.Sequential(unit(fine, fine), _spread(fine)),
+                *(nn.Sequential(_spread(coarse), _spread(coarse)) for _ in STRIDES[1:]),
+            ]
         )
         self.heads = nn.ModuleList(nn.Conv2d(inputs, 7 + classes, 1) for inputs in (fine, coarse, coarse))
         for module in self.modules():
