@@ -1,7 +1,9 @@
 """The peers' own environment, since torchvision does not import beside our torch build; and a stopwatch."""
 
+import site
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -17,15 +19,24 @@ PACKAGES = {
 }
 
 
-def export_peer(name, classes, size, folder):
-    """A network of vision_peer.py, untrained, which does not change its time. Returns its description."""
+def environment():
+    """Its Python, made ready. For whatever it has not got itself, it sees this environment's packages."""
     if not PYTHON.exists():
         subprocess.run([sys.executable, "-m", "venv", PYTHON.parents[1]], check=True)
     if subprocess.run([PYTHON, "-c", f"import {', '.join(PACKAGES)}"], capture_output=True).returncode:
         subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *PACKAGES.values()], check=True)
+    ours = (f"import site; site.addsitedir({folder!r})\n" for folder in site.getsitepackages())
+    Path(sysconfig.get_path("purelib", vars={"base": PYTHON.parents[1]}), "ours.pth").write_text(
+        "".join(ours)
+    )
+    return PYTHON
+
+
+def export_peer(name, classes, size, folder):
+    """A network of vision_peer.py, untrained, which does not change its time. Returns its description."""
     path = Path(folder, f"{name}.onnx")
     words = [name, path, str(len(classes)), *map(str, size)]
-    subprocess.run([PYTHON, "-W", "ignore", HERE / "vision_peer.py", *words], check=True)
+    subprocess.run([environment(), "-W", "ignore", HERE / "vision_peer.py", *words], check=True)
     path.with_suffix(".yaml").write_text(f"classes: [{', '.join(classes)}]\nmean: 0\nstd: 1\n")
     return path.with_suffix(".yaml")
 

@@ -1,0 +1,1 @@
+"""The three papers' comparisons. docs/papers.md has the method."""
