@@ -67,7 +67,7 @@ def shadowed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     cells = int(2 ** rng.uniform(1, 3.5))
     edge = smooth_noise(rng, image.shape, cells, cells) + 0.15 * smooth_noise(rng, image.shape, 20, 20)
     shade = (0.5 + 2 ** rng.uniform(0, 3.5) * (edge + rng.normal(0.2, 0.5))).clip(0, 1)
-    left = rng.uniform(0.25, 0.7) * np.exp(rng.uniform(0, 0.2) * np.array([1, 0, -1]))
+    left = rng.uniform(0.15, 0.7) * np.exp(rng.uniform(0, 0.2) * np.array([1, 0, -1]))
     return cv2.blendLinear(cv2.transform(image, np.diag(left)), image, shade, 1 - shade)
 
 

@@ -23,7 +23,7 @@ from harvest_models.train.recipe import FIRST_SEED, Architecture, Frame, Recipe,
 POOL = 400
 """Frames of each source that crops are cut from. Memory does not grow with the data set."""
 PIECES_A_VISIT = 8
-ZOOM_OCTAVES = 0.3
+ZOOM_OCTAVES = 0.4
 
 F = TypeVar("F")
 

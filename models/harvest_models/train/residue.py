@@ -87,6 +87,6 @@ RECIPE = Recipe(
     weights={"road": 0.4},
     # Liu et al. pasted the second four into clean photos.
     pasted={"real": ("vegetation", "straw"), "rendered": ("vegetation", "road", "building", "machine")},
-    shadows=0.3,
+    shadows=0.35,
     other_grounds=0.35,
 )
