@@ -19,6 +19,7 @@ _STRAW = {
     "maize": (
         Kind(p.STALK, p.STEM, 0.17, 0.24, 0.019, 0.015, 0.8),
         Kind(p.LEAF, p.RAG, 0.17, 0.2, 0.022, 0.16, 0.7),
+        Kind(p.HUSK, p.RAG, 0.05, 0.32, 0.036, 0.22, 0.3),
         Kind(p.HUSK, p.FLAKE, 0.07, 0.13, 0.032, 0.1, 0.4),
         Kind(p.COB, p.LUMP, 0.015, 0.1, 0.024),
         Kind(p.STALK, p.STEM, 0.14, 0.12, 0.006, 0.04, 1.5),
@@ -59,18 +60,22 @@ _WEEDS = (
     Kind(p.GRASS, p.BLADE, 0.4, 0.075, 0.0045, 0.2, leaves=7),
     Kind(p.BROADLEAF, p.OVAL, 0.45, 0.036, 0.017, 0.06, leaves=7),
     Kind(p.BROADLEAF, p.OVAL, 0.15, 0.011, 0.0055, leaves=3),
+    Kind(p.GRASS, p.BLADE, 0.15, 0.06, 0.0025, 0.25, leaves=24),
 )
-# Cereal, soy, rape and maize.
+# Cereal, soy, rape and maize; then cereal that has tillered, and soy that has branched.
 _SEEDLINGS = (
     Kind(p.GRASS, p.BLADE, 1, 0.075, 0.0045, 0.2, stands_m=0.04, row_m=0.25, leaves=5),
     Kind(p.BROADLEAF, p.OVAL, 1, 0.042, 0.024, 0.04, stands_m=0.09, row_m=0.6, leaves=6),
     Kind(p.BROADLEAF, p.LUMP, 1, 0.06, 0.036, 0.06, stands_m=0.05, row_m=0.38, leaves=5),
     Kind(p.GRASS, p.BLADE, 1, 0.2, 0.028, 0.16, stands_m=0.1, row_m=0.76, leaves=5),
+    Kind(p.GRASS, p.BLADE, 1, 0.13, 0.0075, 0.15, stands_m=0.06, row_m=0.3, leaves=14),
+    Kind(p.BROADLEAF, p.OVAL, 1, 0.04, 0.026, 0.04, stands_m=0.2, row_m=0.76, leaves=3),
 )
 _STONES = (
-    Kind(p.STONE, p.LUMP, 0.2, 0.045, 0.032, level=0.3),
-    Kind(p.STONE, p.LUMP, 0.4, 0.019, 0.014, level=0.2),
-    Kind(p.STONE, p.LUMP, 0.4, 0.008, 0.006, level=0.1),
+    Kind(p.STONE, p.CHIP, 0.2, 0.048, 0.03, level=0.3),
+    Kind(p.STONE, p.CHIP, 0.25, 0.02, 0.013, level=0.2),
+    Kind(p.STONE, p.LUMP, 0.15, 0.019, 0.014, level=0.2),
+    Kind(p.STONE, p.CHIP, 0.4, 0.009, 0.006, level=0.1),
 )
 # String, labels and scraps.
 RUBBISH = (
@@ -96,7 +101,7 @@ def straw(field: Field) -> Layer:
     # With age, long pieces break into short ones.
     decay = 2.2 * field.weathering**2 * rng.random()
     aged = tuple(k._replace(share=k.share * max(k.length_m, 0.04) ** -decay) for k in _STRAW[field.crop])
-    kinds = _varied(aged, rng, field.straw_size, 0.7)
+    kinds = _varied(aged, rng, field.straw_size, 0.95)
     aligned = rng.uniform(0.2, 0.95) ** 2
     curl = rng.uniform(0.6, 1.7)
     kinds = tuple(
@@ -110,9 +115,8 @@ def straw(field: Field) -> Layer:
         cover = float(cover_of(field.crop, grid).mean())
     patches, windrows = _PATTERNS[pattern]
     spread = _spread(field, rng, (patches, 0.1 + 1.9 * field.clumping**1.5, windrows), zones, 0.3)
-    spread = spread._replace(
-        grid=grid, loft_m=math.exp(rng.uniform(-0.9, 1)) * (0.004 + 0.9 * kinds[0].width_m)
-    )
+    settled = math.exp(rng.uniform(-0.9, 1) - 0.8 * field.weathering**2)  # snow and rain press straw flat
+    spread = spread._replace(grid=grid, loft_m=settled * (0.004 + 0.9 * kinds[0].width_m))
     if pattern == "strips":
         spread = spread._replace(swath_m=_STRIP_M)
     return Layer(_scaled(spread, field, cover, reach_m(kinds), MAT, _SAMPLE), kinds, mats=True)
@@ -203,7 +207,7 @@ def _spread(
         patches,
         rng.uniform(3, 10),
         clumps,
-        rng.uniform(0.25, 0.55),
+        rng.uniform(0.16, 0.55),
         windrows,
         float(field.swath_m),
         *heading(field.row_deg),

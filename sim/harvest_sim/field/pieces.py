@@ -19,7 +19,7 @@ COLUMNS = 17
 X, Y, EAST, NORTH, LENGTH, WIDTH, BEND, WAVE, FRAY, OUTLINE = range(10)
 Z, RISE, ROLL, TONE, MATERIAL, ORDER, UNDER = range(10, COLUMNS)
 
-STEM, RAG, FLAKE, LUMP, BLADE, OVAL, BOX = range(7)
+STEM, RAG, FLAKE, LUMP, BLADE, OVAL, BOX, CHIP = range(8)
 VARIANTS = 32
 """Of each outline: a piece's OUTLINE is `outline * VARIANTS + variant`."""
 _STEPS = 256
@@ -54,6 +54,10 @@ def outlines() -> np.ndarray:
             return (1.01 - t * t) ** 0.5 * (1 + 0.5 * lean) * np.exp(0.25 * rough(5) + 0.08 * rough(18))
         if outline == LUMP:
             return (1.001 - abs(t) ** 2.6) ** 0.5 * np.exp(0.14 * rough(5) + 0.03 * rough(16))
+        if outline == CHIP:
+            corners = [np.r_[-1, np.sort(rng.uniform(-0.9, 0.9, 3)), 1] for _ in range(2)]
+            sides = [np.interp(t, at, np.r_[0.1, rng.uniform(0.7, 1.2, 3), 0.1]) for at in corners]
+            return sides * np.exp(0.06 * rough(14))
         if outline == BLADE:
             return (1.001 - t) ** 0.6 * (1.3 + t) ** 0.3 * np.exp(0.06 * rough(6))
         if outline == OVAL:
@@ -61,7 +65,7 @@ def outlines() -> np.ndarray:
             return ((1 - t * t) ** 0.7 * (1 + 0.4 * lean) * lobes + 0.05) * np.exp(0.04 * rough(6))
         return np.ones((2, _STEPS))
 
-    table = np.array([edges(outline).T for outline in range(BOX + 1) for _ in range(VARIANTS)])
+    table = np.array([edges(outline).T for outline in range(CHIP + 1) for _ in range(VARIANTS)])
     table /= table.mean((1, 2), keepdims=True)
     return np.concatenate([table, table.max(1, keepdims=True)], 1).astype(np.float32)
 

@@ -24,6 +24,8 @@ class Camera:
     contrast: float = 1.15
     saturation: float = 1.0
     sharpen: float = 0.4
+    shoulder: float = 3.0
+    """How abruptly highlights clip. A phone that merges exposures rolls them off, at about 1."""
 
 
 def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Generator) -> np.ndarray:
@@ -40,7 +42,8 @@ def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Gen
     mixing = saturation * np.eye(3) + (1 - saturation) * np.array([0.11, 0.59, 0.3])
     exposure = np.arange(_LEVELS) * (2 / _LEVELS)
     steep = 0.2 * (exposure / 0.2) ** camera.contrast
-    curve = 255 * (steep / (1 + steep**3) ** (1 / 3)) ** (1 / 2.2)
+    rolled = steep / (1 + steep**camera.shoulder) ** (1 / camera.shoulder)
+    curve = 255 * (rolled / rolled[-1]) ** (1 / 2.2)
     image = np.empty((*levels.shape[1:], 3), np.uint8)
     _convert(
         levels, (mixing * gains * (_LEVELS / 2)).astype(np.float32), curve.round().astype(np.uint8), image
@@ -49,11 +52,11 @@ def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Gen
 
 
 def sharpened(image: np.ndarray, camera: Camera) -> np.ndarray:
-    if camera.sharpen == 0:
-        return image
-    return cv2.addWeighted(
-        image, 1 + camera.sharpen, cv2.GaussianBlur(image, (3, 3), 0), -camera.sharpen, 0, image
-    )
+    """Brightness is sharpened and colour is smoothed, as by every camera that writes JPEG."""
+    soft = cv2.GaussianBlur(image, (3, 3), 0)
+    grey, soft_grey = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (image, soft))
+    detail = cv2.addWeighted(grey, 1 + camera.sharpen, soft_grey, -1 - camera.sharpen, 128)
+    return cv2.addWeighted(soft, 1, cv2.cvtColor(detail, cv2.COLOR_GRAY2BGR, image), 1, -128, image)
 
 
 def smeared(image: np.ndarray, motion_px: float) -> np.ndarray:

@@ -20,7 +20,7 @@ BLUE, GREEN, RED, FACING, HEIGHT, OPEN = range(6, 12)
 # The columns of a table of materials, which `looks` explains.
 LABEL, BULGE, RIBS, RIB_M, BLOTCH, BLOTCH_M, CRUMPLE, SOILING, NODE_M, RELIEF = range(10)
 TONES = 64
-DIMMING = 0.33
+DIMMING = 0.27
 """How fast light fades under a load (assumed)."""
 
 
@@ -154,6 +154,8 @@ def _paint(
         blotch = materials[material, BLOTCH] * f(0.3 + (luck >> 4 & 15) / 11) / max(f(0.3) * per_blotch, one)
         soiling = materials[material, SOILING] * f(0.3 + (luck >> 8 & 15) / 11) - one
         dome = bulge if label == SOIL else half * materials[material, CRUMPLE] * bulge
+        # The skin is drawn out along a piece, as fibres are. A stone has no grain.
+        per_along = per_blotch * f(2.2 if label == SOIL else 1)
         crumple, per_node = materials[material, CRUMPLE], m_per_px / materials[material, NODE_M]
         shift = f(4096 + (luck & 511))
 
@@ -193,7 +195,7 @@ def _paint(
                         index(v * per_rib + shift) & SIZE - 1,
                     )
                     rib = skin[across, along, 0] * ribs
-                    along = index(u * per_blotch + shift) & SIZE - 1
+                    along = index(u * per_along + shift) & SIZE - 1
                     across = index(v * per_blotch + shift + shift) & SIZE - 1
                     spot, fold = skin[across, along, 1], skin[across, along, 2] * crumple
                     node = u * per_node + shift + tone

@@ -38,7 +38,10 @@ def paint_field(canvas: Canvas, field: Field, camera_m: float) -> Exposed:
     canvas.paint([structures(field)], *surfaces)
     exposed = Exposed(under_trees, canvas.planes[OPEN].copy())
     box, least_m2 = canvas.grid.box, LEAST_PX2 * canvas.grid.m_per_px**2
-    for layer in (litter.seedlings(field), litter.weeds(field), litter.straw(field)):
+    layers = [litter.seedlings(field)] if field.seedlings else []
+    if field.weeds_pct or field.belts or field.roads:
+        layers.append(litter.weeds(field))
+    for layer in (*layers, litter.straw(field)):
         if layer.present:
             canvas.paint(layer.pieces(box, least_m2), *surfaces)
             _wash(canvas, layer, look, least_m2)
@@ -60,7 +63,9 @@ def _wash(canvas: Canvas, layer: Layer, look: Looks, least_m2: float) -> None:
     if fine and (sigma := reach_m(fine) / coarse.m_per_px / 2**0.5) > 0.3:
         laid = cv2.GaussianBlur(laid, (3, 3), sigma)
     if layer.mats:
-        canvas.dimmed = grid.refined(0.7 * DIMMING * laid, step)
+        # Straw that lies flat hides no sky from the soil beside it.
+        lifted = layer.spread.loft_m / (layer.spread.loft_m + 0.005)
+        canvas.dimmed = grid.refined(lifted * DIMMING * laid, step)
     share = sum(kind.share for kind in fine)
     matted = layer.mats and load.max() >= MAT
     if not matted and share * load.max() < 1e-3:

@@ -63,7 +63,7 @@ def shine(canvas: c.Canvas, light: Light, sunlit: np.ndarray, left: int, top: in
     shade = cv2.min(
         cv2.addWeighted(_horizon(height, light, m_per_px), 1 / soft_m, height, -1 / soft_m, 0), 1.0
     )
-    if m_per_px < 0.002:
+    if m_per_px < 0.0015:
         shade = cv2.GaussianBlur(shade, (3, 3), 0)
     width = 2 * min(max(round(0.009 / m_per_px), 1), MARGIN_PX - 1) + 1
     per_m = 1 / (0.0006 + 0.22 * width * m_per_px)
@@ -113,7 +113,7 @@ def _shine(
             diffuse[x] = f(1) / (f(1) + max(hollow[x], f(-0.25))) * (f(0.5) + f(0.5) * facing[x] * per_up)
         for x in range(columns):
             # Sunlit neighbours throw a little light into small shadows.
-            direct[x] = reached[x] * (facing[x] * (f(1) - shaded[x]) * f(0.96) + f(0.035) * diffuse[x])
+            direct[x] = reached[x] * (facing[x] * (f(1) - shaded[x]) * f(0.955) + f(0.045) * diffuse[x])
         for channel in range(3):
             colour, levels = planes[c.BLUE + channel, y, left:], out[channel, row]
             a, b, haze = sun[channel], sky[channel], veil[channel]

@@ -20,9 +20,13 @@ from harvest_sim.imaging.ground.textures import (
     clods,
     cracks,
     crumbs,
+    flecks,
     grain,
     grits,
+    grooves,
     lay,
+    mottles,
+    rubble,
     scrapes,
 )
 from harvest_sim.imaging.ground.view import Grid
@@ -35,60 +39,55 @@ _TILLAGE = {
     "ridged": (0.65, 0.0017, 0.06, 0.65),
 }
 _ROAD_RGB = {"dirt": (160, 146, 126), "gravel": (148, 145, 140), "asphalt": (92, 93, 98)}
+# Factors on red, green and blue: washed sand, subsoil, algae, humus and ash.
+_STAINS = np.array(
+    [(1.3, 1.28, 1.2), (1.16, 1.03, 0.88), (0.84, 0.87, 0.72), (0.7, 0.67, 0.66), (1, 1.07, 1.18)]
+)
 _GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
 _WET = -0.8  # logarithm of how much darker water makes soil
 
 # A texture averages out once a pixel spans so many of its texels.
-_SEEN: dict[object, float] = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6}
+_SEEN: dict[object, float] = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6, rubble: 8, flecks: 5}
 
 Coat = tuple[Texture, float, float, float, float]
 """The arguments of `lay` that follow the grid."""
 
 
 @dataclass(frozen=True)
+class _Patches:
+    """Of another colour, which show where their coat's relief is above `level`."""
+
+    coat: Coat
+    level: float
+    colour: np.ndarray
+
+
+@dataclass(frozen=True)
 class _Recipe:
-    fine: tuple[Coat, ...]
+    lumps: tuple[Coat, ...]
+    silt_m: float
+    """Rain has filled the hollows between the lumps up to this level."""
+    silt_tone: float
+    skin: tuple[Coat, ...]
     broad: tuple[Coat, ...]
     water: tuple[Coat, ...]
     """Its relief says where water lies, and its tone where the soil has run together into a crust."""
     crusting: float
     tint: np.ndarray
     """How blue, green and red change with tone."""
+    patches: _Patches | None
 
 
 @lru_cache(maxsize=4)
 def _recipe(field: Field) -> _Recipe:
     rng = field.rng("soil")
     draw = rng.uniform
-    fresh = min(draw(0.15, 1.2), 1)  # rain wears clods down
+    fresh = min(draw(0.1, 1.25), 1) * (1 - 0.7 * field.cracks)  # rain wears clods down to a crust
     stand, clod_m, _, _ = _TILLAGE[field.tillage]
-    stand, clod_m, crumb_m = stand * draw(0.5, 1.2) * fresh, clod_m * draw(0.7, 1.4), draw(0.0005, 0.0011)
-    crack_m, sand_m = draw(0.0008, 0.003), draw(0.0003, 0.0006)
-    fine: list[Coat] = [
-        (grain, sand_m, draw(0, 7), sand_m * draw(0.15, 0.7), draw(0.05, 0.18)),
-        (
-            crumbs if draw() < 0.6 else clods,
-            crumb_m,
-            draw(0, 7),
-            crumb_m * draw(0.4, 1.4) * fresh,
-            draw(-0.05, 0.2),
-        ),
-        (clods if draw() < stand else crumbs, clod_m, draw(0, 7), clod_m * stand, draw(0.03, 0.25) * stand),
-        (grain, 0.005 * draw(0.8, 1.3), draw(0, 7), draw(0.0006, 0.002) * (0.2 + stand), draw(0.03, 0.1)),
-    ]
-    # Ground is rough at every scale, so that a sharp photo shows grit at its pixels from any height.
-    grit, speckle = 0.8 * draw(0.15, 1) ** 1.5, 0.2 * draw(0.1, 1) ** 1.5
-    for texel_m in draw(0.0007, 0.001) * np.array([1, 2.3, 5.5]):
-        fine.append((grits, texel_m, draw(0, 7), texel_m * grit, speckle))
-        grit, speckle = 0.65 * grit, 0.65 * speckle
-    if field.cracks > 0:
-        fine.append((cracks, crack_m, draw(0, 7), crack_m * field.cracks, 3.5 * field.cracks))
-        fine.append(
-            (cracks, 0.43 * crack_m, draw(0, 7), 0.3 * crack_m * field.cracks, draw(0, 2) * field.cracks)
-        )
-    if field.tillage != "none" and draw() < 0.5:
-        along_rows = math.radians(field.row_deg - 90) + 2 * math.pi * int(rng.integers(9))
-        fine.append((scrapes, draw(0.002, 0.005), along_rows, draw(0.001, 0.004), draw(0.04, 0.16)))
+    stand, clod_m = stand * draw(0.5, 1.2) * fresh, clod_m * draw(0.6, 1.6)
+    lumps = _lumps(rng, fresh, stand, clod_m, loose=draw() < (0.15 if field.tillage == "none" else 0.5))
+    silt_m = clod_m * stand * draw(-4, 4) if draw() < 0.3 else -math.inf
+    skin = _skin(rng, fresh) + _marks(rng, field)
     broad: tuple[Coat, ...] = (
         (blotches, draw(0.012, 0.025), draw(0, 7), 0.008 * stand, draw(0.03, 0.12)),
         (blotches, draw(0.2, 0.4), draw(0, 7), 0.0, draw(0.04, 0.14)),
@@ -97,10 +96,76 @@ def _recipe(field: Field) -> _Recipe:
         (blotches, draw(0.008, 0.02), draw(0, 7), 0.55, 0.8),
         (blotches, draw(0.15, 0.4), draw(0, 7), 0.83, 0.6),
     )
-    warmth = draw(-0.06, 0.06)
-    return _Recipe(
-        tuple(fine), broad, water, draw(-1.8, 0.7), np.array([1 - warmth, 1, 1 + warmth], np.float32)
+    warmth = draw(-0.08, 0.06)
+    tint = np.array([1 - warmth, 1, 1 + warmth], np.float32)
+    patches = _patches(rng, field) if draw() < 0.55 else None
+    return _Recipe(lumps, silt_m, draw(-0.35, 0.25), skin, broad, water, draw(-1.8, 0.7), tint, patches)
+
+
+def _patches(rng: np.random.Generator, field: Field) -> _Patches:
+    coat = (blotches, 0.0008 * 8 ** rng.random(), rng.uniform(0, 7), rng.uniform(0.3, 1), 0.0)
+    rgb = field.soil_rgb * _STAINS[rng.integers(len(_STAINS))] ** rng.uniform(0.4, 1.1)
+    return _Patches(coat, rng.uniform(-0.3, 0.6), linear(rgb.clip(0, 235)))
+
+
+def _lumps(
+    rng: np.random.Generator, fresh: float, stand: float, clod_m: float, loose: bool
+) -> tuple[Coat, ...]:
+    draw = rng.uniform
+    crumb_m, swell_m = draw(0.0005, 0.0011), draw(0.002, 0.0065)
+    small: Coat = (
+        crumbs if draw() < 0.6 else clods,
+        crumb_m,
+        draw(0, 7),
+        crumb_m * draw(0.3, 1.4) * fresh,
+        draw(-0.1, 0.25),
     )
+    if loose:
+        crumb_m *= draw(1, 2.4)
+        small = (rubble, crumb_m, draw(0, 7), crumb_m * draw(0.5, 1.2), draw(0.1, 0.5))
+    return (
+        small,
+        (clods if draw() < stand else crumbs, clod_m, draw(0, 7), clod_m * stand, draw(0.03, 0.45) * stand),
+        (grain, swell_m, draw(0, 7), swell_m * draw(0.1, 0.55) * (0.1 + stand), draw(0.02, 0.1)),
+    )
+
+
+def _skin(rng: np.random.Generator, fresh: float) -> tuple[Coat, ...]:
+    draw = rng.uniform
+    sand_m = draw(0.0003, 0.0006)
+    skin: list[Coat] = [(grain, sand_m, draw(0, 7), sand_m * draw(0.1, 0.7), draw(0.04, 0.18))]
+    # Ground is rough at every scale, so that a sharp photo shows grit at its pixels from any height.
+    grit, speckle = 0.8 * draw(0.1, 1) ** 1.5 * (0.4 + 0.6 * fresh), 0.24 * draw(0.1, 1) ** 1.5
+    for texel_m in draw(0.0007, 0.0011) * np.array([1, 2.3, 5.5]):
+        skin.append((grits, texel_m, draw(0, 7), texel_m * grit, speckle))
+        grit, speckle = 0.55 * grit, 0.65 * speckle
+    if draw() > 0.7 * fresh:
+        texel_m = draw(0.0008, 0.003)
+        skin.append((mottles, texel_m, draw(0, 7), texel_m * draw(0, 1.2), draw(0.06, 0.3)))
+    if draw() < 0.5:
+        texel_m = draw(0.0006, 0.0014)
+        skin.append((flecks, texel_m, draw(0, 7), texel_m * draw(0, 1), draw(0.15, 0.6)))
+    return tuple(skin)
+
+
+def _marks(rng: np.random.Generator, field: Field) -> tuple[Coat, ...]:
+    """Of drought, tines and drills."""
+    draw = rng.uniform
+    marks: list[Coat] = []
+    if field.cracks > 0:
+        crack_m = 0.0004 * 7 ** draw()
+        marks += [
+            (cracks, crack_m, draw(0, 7), crack_m * field.cracks, 3.5 * field.cracks),
+            (cracks, 0.43 * crack_m, draw(0, 7), 0.3 * crack_m * field.cracks, draw(0, 2) * field.cracks),
+        ]
+    along_rows = math.radians(field.row_deg - 90) + 2 * math.pi * int(rng.integers(9))
+    if draw() < (0.15 if field.tillage == "none" else 0.4):
+        texel_m = draw(0.001, 0.005)
+        marks.append((scrapes, texel_m, along_rows, texel_m * draw(0.3, 1), draw(0.04, 0.2)))
+    if draw() < 0.25:
+        texel_m = draw(0.0015, 0.005)
+        marks.append((grooves, texel_m, along_rows, texel_m * draw(0.3, 1.3), draw(0.1, 0.7)))
+    return tuple(marks)
 
 
 def road_shares(field: Field, grid: Grid) -> list[tuple[Road, np.ndarray]]:
@@ -128,7 +193,7 @@ def label_ground(canvas: c.Canvas, roads: list[tuple[Road, np.ndarray]]) -> None
 
 def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndarray]]) -> None:
     grid, recipe = canvas.grid, _recipe(field)
-    fine = coats(grid, recipe.fine)
+    fine = _fine(recipe, grid) if canvas.planes[c.OPEN].any() else coats(grid, ())
     step = grid.step_for(0.012, 8)
     height, tone, rough = (grid.refined(plane, step) for plane in _broad(field, recipe, grid.coarse(step)))
     bumps = fine[0] * rough
@@ -146,6 +211,11 @@ def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndar
             0 * height,
         )
         open_ *= 1 - share
+    if patches := recipe.patches:
+        share = open_ * (coats(grid, (patches.coat,))[0] + fine[1] - patches.level).clip(0, 1)
+        cover(canvas, share, patches.colour, recipe.tint, tone, bumps, height)
+        canvas.planes[c.HEIGHT] -= height  # which each cover adds in full
+        open_ -= share
     cover(canvas, open_, linear(field.soil_rgb), recipe.tint, tone, bumps, height)
 
 
@@ -156,6 +226,18 @@ def coats(grid: Grid, layers: tuple[Coat, ...]) -> np.ndarray:
         if grid.m_per_px < coat[1] * _SEEN.get(coat[0], math.inf):
             lay(out, grid, *coat)
     return out
+
+
+def _fine(recipe: _Recipe, grid: Grid) -> np.ndarray:
+    """Planes of relief and tone."""
+    fine = coats(grid, recipe.lumps)
+    if recipe.silt_m > -math.inf:
+        silted = ((recipe.silt_m - fine[0]) * 400).clip(0, 1)
+        fine[1] += silted * (recipe.silt_tone - fine[1])
+        np.maximum(fine[0], 0.85 * recipe.silt_m + 0.15 * fine[0], out=fine[0])
+        fine[0] -= max(recipe.silt_m, 0)
+    fine += coats(grid, recipe.skin)
+    return fine
 
 
 def _broad(field: Field, recipe: _Recipe, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -237,9 +319,14 @@ def _fill(
     one, sun_x, sun_y, sun_z = np.float32(1), sun[0], sun[1], sun[2]
     for y in range(len(share)):
         for channel in range(3):
-            row, base, lean = planes[c.BLUE + channel, y], colour[channel], tint[channel]
+            row, base, lean = (
+                planes[c.BLUE + channel, y],
+                colour[channel],
+                np.float32(2) * (tint[channel] - one),
+            )
             for x in range(len(row)):
-                row[x] += share[y, x] * base * (one + (gain[y, x] - one) * lean)
+                level = gain[y, x]
+                row[x] += share[y, x] * base * level * (one + lean * (level - one) / (level + one))
         row = planes[c.FACING, y]
         for x in range(len(row)):
             a, b = right[y, x], down[y, x]

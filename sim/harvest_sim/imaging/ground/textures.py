@@ -57,6 +57,46 @@ def scrapes() -> np.ndarray:
 
 
 @cache
+def grooves() -> np.ndarray:
+    """Slots that a drill cuts along the rows of the tile, with crumbs thrown up beside them."""
+    rng = np.random.default_rng(10)
+    y = np.arange(SIZE, dtype=np.float32)[:, None] + 1.2 * waves(16, 20, 200, 1.2, 3)
+    y += 0.6 * waves(17, 2, 12, 0.3)
+    slots, lips = np.zeros((2, SIZE, SIZE), np.float32)
+    for row in (np.arange(16) + rng.uniform(-0.3, 0.3, 16)) * SIZE / 16:
+        off = ((y - float(row) + SIZE / 2) % SIZE - SIZE / 2) / rng.uniform(1, 3.2)
+        slots += rng.uniform(0.3, 1) / (1 + (off * off) ** 2)
+        lips += rng.uniform(0.2, 1) / (1 + (off - rng.choice([-2.5, 2.5]).item()) ** 2)
+    slots *= (1 + 0.4 * waves(18, 10, 150, 0.5, 4)).clip(0)
+    crumb = waves(19, 1.5, 8, 0.4) * (slots + lips)
+    tile = np.dstack([2.5 * lips - 5 * slots + 0.9 * crumb, 0.6 * lips - slots + 0.4 * crumb])
+    return tile - tile.mean((0, 1))
+
+
+@cache
+def mottles() -> np.ndarray:
+    """A crust's stains, with the pits and casts that rain and worms leave in patches."""
+    stains = waves(20, 2, 70, 0.45)
+    spots = (waves(21, 2, 12, 0.3) + 0.6 * stains - 1.2).clip(0)
+    tile = np.dstack([spots * waves(22, 1.5, 20, 0.2), -0.6 * np.tanh(1.5 * stains) - 1.4 * spots])
+    return tile - tile.mean((0, 1))
+
+
+@cache
+def flecks() -> np.ndarray:
+    """Roots and rotted scraps that have become part of the soil, pale and dark, in drifts."""
+    rng = np.random.default_rng(11)
+    tile = np.full((SIZE, SIZE), 128, np.uint8)
+    starts = rng.integers(SIZE, size=(5000, 2))
+    ends = starts + (rng.normal(0, 3, starts.shape) * rng.uniform(0.3, 2, (5000, 1))).astype(int)
+    tones = rng.integers(20, 256, 5000)
+    for start, end, tone in zip(starts.tolist(), ends.tolist(), tones.tolist(), strict=True):
+        cv2.line(tile, start, end, (tone,), 1, cv2.LINE_AA)
+    marks = (tile / np.float32(64) - 2) * (0.8 + 0.5 * waves(23, 20, 200, 0.6)).clip(0)
+    return np.dstack([abs(marks), marks])
+
+
+@cache
 def specks() -> np.ndarray:
     """Short streaks in every direction, as straw makes when it is thinner than a pixel."""
     rng = np.random.default_rng(8)
@@ -92,6 +132,17 @@ def clods() -> np.ndarray:
 def crumbs() -> np.ndarray:
     """Loose lumps, with level ground between them."""
     return _lumps(7, 1100, 1.3, 10)
+
+
+@cache
+def rubble() -> np.ndarray:
+    """A loose tilth: crumbs on crumbs, whose tops have dried paler than the gaps."""
+    tile = _lumps(12, 8000, 1.7, 26)
+    wrapped = np.pad(tile[..., 0], 32, "wrap")
+    proud = tile[..., 0] - cv2.GaussianBlur(wrapped, (0, 0), 7)[32:-32, 32:-32]
+    tile[..., 0] = 0.5 * (tile[..., 0] + proud)
+    tile[..., 1] = 0.9 * tile[..., 1] + 0.7 * np.tanh(proud / proud.std())
+    return tile
 
 
 @cache

@@ -54,7 +54,7 @@ def any_shot(
         sky,
         int(rng.integers(2**31)),
         motion_px=rng.uniform(1, 4) if rng.random() < 0.15 else 0.0,
-        defocus_px=pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [7, 2.4, 0.6]),
+        defocus_px=pick(rng, [0.0, rng.uniform(0.4, 0.7), rng.uniform(0.8, 1.8)], [7.5, 2, 0.5]),
         dust=rng.uniform(0, 0.12) if rng.random() < 0.08 else 0.0,
         camera=any_camera(rng),
     )
@@ -63,7 +63,7 @@ def any_shot(
 def any_sky(rng: np.random.Generator) -> Sky:
     cloud = pick(rng, [0.0, rng.random(), 1.0], [6, 2, 2])
     return Sky(
-        Sun(rng.uniform(12, 40) if rng.random() < 0.4 else rng.uniform(15, 72), rng.uniform(0, 360)),
+        Sun(rng.uniform(8, 40) if rng.random() < 0.4 else rng.uniform(15, 72), rng.uniform(0, 360)),
         cloud,
         rng.random() ** 3,
     )
@@ -71,23 +71,19 @@ def any_sky(rng: np.random.Generator) -> Sky:
 
 def any_camera(rng: np.random.Generator) -> Camera:
     return Camera(
-        grey=between(rng, 0.13, 0.33),
+        grey=between(rng, 0.15, 0.38),
         error_ev=0.25,
-        warmth=rng.normal(0, 0.09),
-        tint=rng.normal(-0.015, 0.03),
-        contrast=rng.uniform(0.9, 1.5),
-        saturation=rng.uniform(0.7, 1.2),
-        sharpen=rng.uniform(0, 1.5),
+        warmth=rng.normal(0.015, 0.08),
+        tint=rng.normal(0, 0.025),
+        contrast=rng.uniform(0.9, 1.4),
+        saturation=rng.uniform(0.75, 1.35),
+        sharpen=1.3 * rng.random() ** 1.5,
+        shoulder=between(rng, 0.9, 3.5),
     )
 
 
 def any_field(rng: np.random.Generator, **things: Any) -> Field:
     """`things` are its belts, roads, buildings and machines."""
-    first, second = (np.array(SOILS[pick(rng, list(SOILS), [2, 3, 3, 1, 1, 2])]) for _ in range(2))
-    soil = (first + rng.uniform(0, 0.5) * (second - first)) * np.exp(
-        rng.normal(0, 0.08) + rng.normal(0, 0.02) * np.array([1, 0, -1])
-    )
-    red, green, blue = soil.clip(0, 225).tolist()
     return Field(
         seed=int(rng.integers(2**31)),
         size_m=_SIZE_M,
@@ -99,16 +95,26 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
         row_deg=rng.uniform(0, 180),
         straw_size=between(rng, 0.45, 1.6),
         weathering=rng.random() ** 0.8,
-        soil=(red, green, blue),
+        soil=_any_soil(rng),
         wetness=pick(rng, [0.0, rng.random(), 1.0], [6, 3.3, 0.7]),
         tillage=pick(rng, CHOICES["tillage"], [5, 3, 1, 1]),
         cracks=rng.uniform(0.3, 1) if rng.random() < 0.25 else 0.0,
         tracks=rng.random() if rng.random() < 0.4 else 0.0,
-        stones_pct=between(rng, 0.5, 40) if rng.random() < 0.3 else 0.0,
+        stones_pct=between(rng, 0.5, 40) if rng.random() < 0.4 else 0.0,
         weeds_pct=between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
-        seedlings=between(rng, 0.04, 0.9) if rng.random() < 0.2 else 0.0,
+        seedlings=between(rng, 0.08, 1.8) if rng.random() < 0.28 else 0.0,
         **things,
     )
+
+
+def _any_soil(rng: np.random.Generator) -> tuple[float, float, float]:
+    """Between two named soils, duller or more vivid, and leaning to olive or to purple."""
+    first, second = (np.array(SOILS[pick(rng, list(SOILS), [2, 2, 3, 1.2, 1.8, 2.5])]) for _ in range(2))
+    logs = np.log(first + rng.uniform(0, 0.5) * (second - first))
+    logs += rng.uniform(-0.35, 0.45) * (logs - logs.mean())
+    logs += rng.normal(0, (0.08, 0.025, 0.012)) @ [[1, 1, 1], [1, 0, -1], [0, 1, 0]]
+    red, green, blue = np.exp(logs).clip(0, 225).tolist()
+    return red, green, blue
 
 
 def _surroundings(
@@ -155,8 +161,15 @@ def _surroundings(
                     here - 0.85 * lean * height - corner * (0.95 if kind is Building else rng.uniform(0, 0.4))
                 )
                 place += complex(*rng.uniform(-0.4, 0.4, 2)) * span_m
+                # Under a high sun, that can leave the camera inside it.
+                while _inside((here - place) / complex(*heading(turn_deg)), length + span_m, width + span_m):
+                    place += 0.1 * complex(*sun.bearing)
             things[f"{name}s"] = (kind(place.real, place.imag, length, width, height, turn_deg),)
     return (here.real, here.imag), things
+
+
+def _inside(offset: complex, length_m: float, width_m: float) -> bool:
+    return abs(offset.real) < length_m / 2 and abs(offset.imag) < width_m / 2
 
 
 def _typical_spot(rng: np.random.Generator, field: Field, x_m: float, y_m: float) -> tuple[float, float]:
