@@ -17,6 +17,17 @@ def test_maize_stands_in_rows_at_its_spacing_and_stage():
     assert set(maize.stage.astype(int)) == {2, 3, 4}
 
 
+def test_twin_rows_and_doubles_move_maize_and_lose_none():
+    plain = Rows(weeds_m2=0, gaps_pct=0, wander_m=0)
+    twin, doubled = (replace(plain, **keys) for keys in ({"twin_m": 0.2}, {"doubles_pct": 30}))
+    assert set(plants_in(twin, 0, 0, 50, 0.75).y_m.round(3)) == {0.275, 0.475}
+    assert len(plants_in(twin, 0, 0.4, 50, 0.5)) == 100
+    apart_m = [np.diff(plants_in(rows, 0, 0, 50, 0.75).x_m) for rows in (plain, doubled)]
+    assert (apart_m[0] < 0.1).mean() == 0 and (apart_m[1] < 0.1).mean() > 0.08
+    pieces = [plants_in(doubled, x_m, 0, x_m + 0.125, 0.75) for x_m in np.arange(0, 50, 0.125)]
+    assert sum(map(len, pieces)) == len(apart_m[1]) + 1
+
+
 def test_clustering_gathers_weeds_and_keeps_their_number_and_mix():
     scatter = []
     for clustering in (0, 1):

@@ -20,6 +20,8 @@ RANGES = {
     "plant_m": (0.05, 2),
     "gaps_pct": (0, 100),
     "wander_m": (0, 0.1),
+    "twin_m": (0, 0.3),
+    "doubles_pct": (0, 50),
     "maize_size": (0.4, 1.6),
     "weeds_m2": (0, 500),
     "grass_pct": (0, 100),
@@ -65,6 +67,10 @@ class Rows:
     lean_deg: float = 0.0
     stress: float = 0.2
     """How yellowed, purple, spotted and holed leaves are."""
+    twin_m: float = 0.0
+    """Between the two lines of a twin row, which take its seeds in turn."""
+    doubles_pct: float = 0.0
+    """Seeds of maize that fell late, beside the next one."""
 
     def __post_init__(self) -> None:
         for key in ("leaves", "species"):
@@ -147,7 +153,8 @@ def _stems_in(rows: Rows, x0: float, y0: float, x1: float, y1: float) -> Plants:
         raise ValueError(f"rows reach {_FAR_M / 1000:g} km from the field's corner, and no further")
     key, odds = _flora(rows)
     box = float(x0), float(y0), float(x1), float(y1)
-    sowing = rows.spacing_m, rows.plant_m, rows.gaps_pct / 100, rows.wander_m, rows.maize_size, *rows.leaves
+    drill = rows.spacing_m, rows.plant_m, rows.twin_m, rows.wander_m
+    sowing = *drill, rows.gaps_pct / 100, rows.doubles_pct / 100, rows.maize_size, *rows.leaves
     weeds = rows.weeds_m2, rows.clustering, rows.weed_size, rows.weed_growth
     found = np.concatenate([_sown(key, box, *map(float, sowing)), _wild(key, box, odds, *map(float, weeds))])
     found = found[(found[:, 1] >= x0) & (found[:, 1] < x1) & (found[:, 2] >= y0) & (found[:, 2] < y1)]
@@ -192,18 +199,18 @@ def _sown(
     box: tuple[float, float, float, float],
     spacing_m: float,
     plant_m: float,
-    gaps: float,
+    twin_m: float,
     wander_m: float,
+    gaps: float,
+    doubles: float,
     size: float,
     fewest: float,
     most: float,
 ) -> np.ndarray:
     """Rows of id, x, y, species, stage and scale. Some are just outside the box."""
-    columns = range(math.floor(box[0] / plant_m), math.floor(box[2] / plant_m) + 1)
-    first, last = (
-        math.floor((box[1] - 3 * wander_m) / spacing_m),
-        math.floor((box[3] + 3 * wander_m) / spacing_m),
-    )
+    columns = range(math.floor(box[0] / plant_m) - 1, math.floor(box[2] / plant_m) + 1)
+    aside_m = 3 * wander_m + twin_m / 2
+    first, last = math.floor((box[1] - aside_m) / spacing_m), math.floor((box[3] + aside_m) / spacing_m)
     out, count = np.empty((len(columns) * max(last + 1 - first, 0), 6)), 0
     for row in range(first, last + 1):
         for column in columns:
@@ -214,6 +221,8 @@ def _sown(
                 y = (row + 0.5) * spacing_m + 2 * wander_m * (
                     uniform(b, 0) + uniform(b, 1) + uniform(b, 2) - 1.5
                 )
+                x += 0.7 * plant_m * (uniform(mix(a, 2), 0) < doubles)
+                y += twin_m * ((column & 1) - 0.5)
                 stage = fewest + (most + 1 - fewest) * uniform(a, 3)
                 out[count] = _id(column, row, 0), x, y, 0.0, stage, size * (0.8 + 0.35 * uniform(b, 3))
                 count += 1

@@ -48,7 +48,9 @@ def test_green_pixels_belong_to_plants_and_boxes_are_tight():
     assert len(whole) >= 3
     for index in whole:
         x, y, width, height = cv2.boundingRect((photo.owners == index).view(np.uint8))
-        assert photo.boxes.xyxy[index] == pytest.approx([x, y, x + width, y + height], abs=4)
+        # The tip of a long leaf is finer than a pixel.
+        slack_px = max(4, 0.04 * max(width, height))
+        assert photo.boxes.xyxy[index] == pytest.approx([x, y, x + width, y + height], abs=slack_px)
 
 
 def test_stems_and_discs_lie_where_the_photo_shows_them():
@@ -110,6 +112,49 @@ def test_dressing_changes_the_ground_and_gets_no_box(key):
     plain, dressed = render(shot), render(replace(shot, dressing=Dressing(**{key: 1.0})))
     assert (cv2.absdiff(plain.image, dressed.image).max(2) > 20).mean() > 0.01
     assert np.array_equal(plain.boxes.xyxy, dressed.boxes.xyxy)
+
+
+def test_soil_blur_softens_the_ground_and_leaves_the_plants_sharp():
+    shot = RowShot(replace(ROWS, weeds_m2=0), view(span_m=0.25), camera=STEADY)
+    sharp, soft = render(shot), render(replace(shot, soil_blur_px=3))
+    plant = (sharp.owners >= 0).view(np.uint8)
+    inner, ground = (cv2.erode(part, np.ones((5, 5))) > 0 for part in (plant, 1 - plant))
+    before, after = (abs(cv2.Laplacian(photo.image[..., 1], cv2.CV_32F)) for photo in (sharp, soft))
+    assert after[ground].mean() < 0.6 * before[ground].mean()
+    assert after[inner].mean() == pytest.approx(before[inner].mean(), rel=0.1)
+
+
+def test_glare_lifts_the_side_of_the_photo_that_is_towards_the_sun():
+    shot = RowShot(ROWS, view(px=100), Sky(Sun(30, 90)), STEADY)
+    lift = render(replace(shot, glare=0.4)).image.astype(int) - render(shot).image
+    assert lift[:, 75:].mean() > lift[:, :25].mean() + 10
+
+
+def test_a_lower_jpeg_quality_loses_more():
+    shot = RowShot(ROWS, view(px=100))
+    plain, fine, coarse = (render(replace(shot, jpeg_quality=each)).image for each in (None, 95, 30))
+    assert 0 < cv2.absdiff(plain, fine).mean() < cv2.absdiff(plain, coarse).mean()
+
+
+def test_maize_is_darker_in_the_throat_of_its_whorl_than_round_it():
+    rows = replace(ROWS, weeds_m2=0, leaves=(4, 4), plant_m=1.0)
+    plants, ratios = plants_in(rows, 0, 0, 12, 0.75), []
+    for x_m, y_m in zip(plants.x_m, plants.y_m, strict=True):
+        photo = render(RowShot(rows, view(x_m, y_m, 0.08, px=80), Sky(cloud=1), STEADY))
+        green = photo.image[..., 1][photo.owners >= 0]
+        ratios.append(np.percentile(green, 2) / np.median(green))
+    assert np.median(ratios) < 0.7
+
+
+def test_any_shot_holds_close_ups_of_each_class_and_rows_of_interlaced_maize():
+    subjects, interlaced = [], 0
+    for seed in range(150):
+        found = boxes(any_shot(np.random.default_rng(seed), (200, 200)))
+        sides = (found.xyxy[:, 2:] - found.xyxy[:, :2]).max(1, initial=0)
+        subjects += list(set(found.labels[(sides > 100) & (found.hidden < 0.2)]))
+        interlaced += ((found.labels == 0) & (found.hidden > 0.03)).sum() >= 3
+    assert np.bincount(subjects, minlength=3).min() >= 10
+    assert interlaced >= 10
 
 
 def test_neither_colour_nor_size_tells_the_classes_apart():

@@ -53,7 +53,7 @@ def boxes_of(mesh: Mesh, plants: Plants, grid: Grid) -> Boxes:
     return Boxes(xyxy, plants.label, plants.id, stems, counted, hidden, in_frame)[sides.min(1) > 0]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _measure(
     mesh: Mesh, hits: np.ndarray, count: int, width: int, height: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +63,7 @@ def _measure(
     for n, leaf in enumerate(mesh.leaves):
         first, last, owner = mesh.starts[n], mesh.starts[n + 1], leaf.owner
         steps = min(int(0.5 * leaf.length_m / mesh.m_per_px) + 6, 400)
-        lanes = min(int(0.5 * leaf.half_m / mesh.m_per_px) + 1, 16)
+        lanes = min(int(0.5 * leaf.half_m / mesh.m_per_px) + 1, 5)
         for step in range(steps + 1):
             along = step / steps
             for lane in range(-lanes, lanes + 1):

@@ -29,9 +29,11 @@ _GREENS = np.array(
         (104, 148, 98),
         (98, 142, 116),
         (124, 156, 128),
+        (58, 102, 74),
+        (96, 116, 70),
     ]
 )
-_TRAITS = "blue green red gloss veins midrib fresh yellow purple spots dust stalk_red down"
+_TRAITS = "blue green red gloss veins midrib fresh yellow purple spots dust stalk_red down crinkle rim bloom"
 LOOK = np.dtype([(name, np.float64) for name in _TRAITS.split()])
 
 
@@ -60,20 +62,23 @@ def looks_of(rows: Rows, plants: Plants) -> np.ndarray:
     rgb = greens[0] + rng.random((kinds, 1)) * (greens[1] - greens[0])
     rgb += rng.uniform(0.2, 0.9) * (_GREENS[rng.integers(len(_GREENS))] - rgb)
     own = (plants.id[:, None] % 1_000_003 * np.sqrt([2, 3, 5, 7, 11, 13]) + rng.random()) % 1
-    rgb = rgb[plants.species] * np.exp(rng.normal(0, 0.1) + 0.2 * (own[:, :1] - 0.5))
+    rgb = rgb[plants.species] * np.exp(rng.normal(0, 0.12) + 0.2 * (own[:, :1] - 0.5))
     # Leaves are kept from burning out over dark soil, and can be as light as a pale one.
-    rgb *= (max(rows.field.soil_rgb[1], 20) / 115) ** rng.uniform(0.2, 0.65)
+    rgb *= 0.96 * (max(rows.field.soil_rgb[1], 20) / 115) ** rng.uniform(0.25, 0.7)
     rgb *= np.exp(0.12 * (own[:, 1:2] - 0.5) * (1, 0, -1))
-    draws = rng.random((9, kinds))[:, plants.species]
+    draws = rng.random((12, kinds))[:, plants.species]
     out = np.empty(len(plants), LOOK)
     out["blue"], out["green"], out["red"] = linear(rgb.clip(0, 215)).T
-    out["gloss"] = 0.15 + draws[0] ** 1.5
-    out["veins"], out["midrib"], out["fresh"] = 0.2 + draws[1], draws[2] ** 1.5, 1.4 * draws[3]
+    out["gloss"] = (0.2 + 1.3 * draws[0] ** 1.5) * rng.uniform(0.6, 1.5)
+    out["veins"], out["midrib"], out["fresh"] = 0.2 + draws[1], draws[2] ** 1.5, 0.1 + 1.4 * draws[3]
     out["yellow"] = 3 * rows.stress * draws[4] * own[:, 2] ** 2
     out["purple"] = 4 * rows.stress * draws[5] ** 3 * own[:, 3]
     out["spots"] = 2 * rows.stress * draws[6] * own[:, 4]
     out["dust"] = rng.random() ** 3 * own[:, 5]
-    out["stalk_red"], out["down"] = (2 * draws[7:] - 1).clip(0, 1)
+    out["stalk_red"], out["down"], out["rim"] = (2 * draws[7:10] - 1).clip(0, 1)
+    out["crinkle"] = 0.02 + 0.15 * draws[10] ** 2
+    # Wax scatters the sky's light, and turns the open blade blue-grey.
+    out["bloom"] = 0.3 * rng.random() * draws[11] * out["green"]
     return out
 
 
@@ -81,9 +86,10 @@ def paint_leaves(levels: np.ndarray, mesh: Mesh, looks: np.ndarray, lighting: Li
     """Over the ground in `levels`, with four samples to a pixel. Gives the plant at each pixel, or -1."""
     height, width = levels.shape[1:]
     owners = np.full((height, width), -1, np.int32)
+    throats = _throats(mesh, len(looks))
     for top in range(0, height, _BAND_PX):
         hits = uppermost(mesh, (2 * min(_BAND_PX, height - top), 2 * width), 0, top, 2)
-        _paint(levels, owners, top, hits, mesh, looks, lighting, _skin())
+        _paint(levels, owners, top, hits, mesh, looks, throats, lighting, _skin())
     return owners
 
 
@@ -92,10 +98,20 @@ def slant_px(light: Light, m_per_px: float) -> complex:
     return -complex(*light.way[:2]) / max(light.way[2], 0.25) / m_per_px
 
 
+def _throats(mesh: Mesh, plants: int) -> np.ndarray:
+    """For each plant, its whorl: right and down and its radius in pixels, and how dark it is (0 for none)."""
+    floors = np.flatnonzero(mesh.leaves["outline"] // s.VARIANTS == s.WHORL)
+    whorls, out = mesh.leaves[floors], np.zeros((plants, 4))
+    middles = (mesh.points[mesh.starts[floors], 2, :2] + mesh.points[mesh.starts[floors + 1] - 1, 2, :2]) / 2
+    out[whorls["owner"]] = np.c_[middles, whorls["half_m"] / mesh.m_per_px, whorls["sunk"]]
+    return out
+
+
 @cache
 def _skin() -> np.ndarray:
-    """Ribs along the rows, blotches, and specks."""
-    return np.dstack([waves(20, 3, 14, 0.2, 40), waves(21, 8, 120, 0.8), waves(22, 4, 16, 0.3)])
+    """Ribs along the rows, blotches, specks, and crinkles."""
+    planes = waves(20, 3, 14, 0.2, 40), waves(21, 8, 120, 0.8), waves(22, 4, 16, 0.3), waves(23, 24, 160, 0.8)
+    return np.dstack(planes)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -106,13 +122,14 @@ def _paint(
     hits: np.ndarray,
     mesh: Mesh,
     looks: np.ndarray,
+    throats: np.ndarray,
     light: Lighting,
     skin: np.ndarray,
 ) -> None:
     leaves, starts, points, outlines, m_per_px = mesh
     way, sun, sky, soil, shadows, corner, zoom, slant, sunlit, canopy, rain = light
     halfway, per_level = 1 / math.sqrt(2 + 2 * way[2]), 1 / math.hypot(way[0], way[1])
-    four = np.empty(4, np.int64)
+    four, index = np.empty(4, np.int64), np.uint32
     for row in range(len(hits) // 2):
         y = top + row
         for x in range(hits.shape[1] // 2):
@@ -135,21 +152,32 @@ def _paint(
                 for other in range(k + 1, 4):
                     if four[other] and leaf_of(four[other]) == n:
                         four[other], share = 0, share + 0.25
-                leaf, z = leaves[n], height_of(hit)
-                look = looks[leaf.owner]
+                leaf, z = leaves[index(n)], height_of(hit)
+                owner = index(leaf.owner)
+                look = looks[owner]
                 if share > most:
-                    most, owners[y, x] = share, leaf.owner
+                    most, owners[y, x] = share, owner
                 along, across = place_of(hit)
-                wide = outlines[leaf.outline, int(across > 0), int(along * s.STEPS)]
+                wide = outlines[index(leaf.outline), index(across > 0), index(along * s.STEPS)]
                 u, v = along * leaf.length_m, across * leaf.half_m
                 shift, grain = 4096 + (leaf.key >> 12 & 511), max(0.012 * leaf.half_m, 0.3 * m_per_px)
                 ribbed = across / (0.35 + 0.65 * wide) * min(40.0, 1.3 * leaf.half_m / m_per_px)
                 rib = skin[int(ribbed + shift) & SIZE - 1, int(along * 200) & SIZE - 1, 0]
                 i, j = int(v / grain + shift) & SIZE - 1, int(u / grain + shift) & SIZE - 1
                 blotch, speck = skin[i, j, 1], skin[i, j, 2]
+                glow, deep = 0.0, 1.0
+                throat_x, throat_y, throat_px = throats[owner, 0], throats[owner, 1], throats[owner, 2]
+                if throat_px and leaf.youth > 0.35:
+                    # Light bounces round the whorl until it glows, and little reaches its throat.
+                    away = math.sqrt((x + 0.5 - throat_x) ** 2 + (y + 0.5 - throat_y) ** 2) / throat_px
+                    glow = leaf.youth / (1 + 0.15 * away * away)
+                    # Each leaf meets the throat in its own way, so that it is no neat circle.
+                    away += 0.7 * uniform(leaf.key, 2) ** 2 + across * (0.5 * (shift & 1) - 0.25)
+                    deep -= throats[owner, 3] * min(max(1.7 - 1.5 * away, 0.0), 1.0)
                 b, g, r, crease, pucker = _surface(
-                    leaf, look, along, across, wide, rib, blotch, speck, m_per_px
+                    leaf, look, along, across, wide, rib, blotch, speck, glow, m_per_px
                 )
+                crease, pucker = crease + 0.6 * look.crinkle * blotch, pucker + look.crinkle * skin[i, j, 3]
                 dust = min(max(look.dust * (0.3 + 0.25 * (blotch + speck)), 0.0), 0.7)
                 b, g, r = b + dust * (soil[0] - b), g + dust * (soil[1] - g), r + dust * (soil[2] - r)
 
@@ -161,6 +189,9 @@ def _paint(
                 )
                 per = 1 / math.sqrt(dx * dx + dy * dy + 1e-6)
                 nx, ny = nx + (crease * dx + pucker * dy) * per, ny + (crease * dy - pucker * dx) * per
+                if nz < 0:
+                    # The underside is paler.
+                    b, g, r = 1.25 * b + 0.04 * g, 1.15 * g, 1.2 * r
                 per = math.copysign(1 / math.sqrt(nx * nx + ny * ny + nz * nz + 1e-9), nz)
                 nx, ny, nz = nx * per, ny * per, nz * per
                 facing = nx * way[0] + ny * way[1] + nz * way[2]
@@ -172,17 +203,19 @@ def _paint(
                 front = reached * clear * max(facing, 0.0)
                 through = reached * (clear * 0.75 * max(-facing, 0.0) + 0.1 * (1 - clear) + 0.07)
                 open_sky = (0.6 + 0.4 * nz) / (
-                    1 + max(canopy[y, x] - z, 0.0) / (0.25 * leaf.length_m + 0.004)
+                    1 + max(canopy[y, x] - z, 0.0) / (0.18 * leaf.length_m + 0.004)
                 )
                 open_sky *= 1.12 + 0.45 * (nx * way[0] + ny * way[1]) * per_level
-                # Little light gets down into the whorl.
-                deep = 1 - leaf.sunk - min(0.25 * leaf.curl, 0.6) * max(1 - 9 * along, 0.0)
+                # Where a leaf is rolled it mirrors other leaves, and not the sky.
+                bare = 1 - min(0.55 * leaf.curl * max(1 - 2.5 * along, 0.0) + glow, 0.9)
                 open_sky, front, through = open_sky * deep, front * deep, through * deep
                 mirror = max((facing + nz) * halfway, 0.0) ** 8
                 wet = rain * min(max(3 * (speck + 0.3 * blotch) - 5, 0.0), 1.0)
-                gloss = look.gloss * (1 + 0.2 * rib + 0.15 * speck)
+                gloss = bare * look.gloss * (1 + 0.2 * rib + 0.15 * speck)
                 glint = reached * clear * gloss * (0.02 * mirror + (0.1 + 0.2 * rain) * mirror**4)
                 sheen = open_sky * (gloss * (0.012 + (0.07 + 0.12 * rain) * mirror**3) + 0.25 * wet)
+                bloom = look.bloom * bare * nz * max(1.15 - leaf.youth**2, 0.0)
+                b, g, r = b + 1.3 * bloom, g + bloom, r + 0.6 * bloom
                 blue += share * (
                     b * (sun[0] * (front + 0.35 * through) + sky[0] * open_sky)
                     + sun[0] * glint
@@ -211,13 +244,13 @@ def _clear(shadows: np.ndarray, x: float, y: float, z: float, leaf: int) -> floa
         return 1.0
     column, row, clear = int(x), int(y), 1.0
     for k in range(4):
-        hit = shadows[row + (k >> 1), column + (k & 1)]
+        hit = shadows[np.uint32(row + (k >> 1)), np.uint32(column + (k & 1))]
         if height_of(hit) > z and leaf_of(hit) != leaf:
             clear -= (1 - abs(x - column - (k & 1))) * (1 - abs(y - row - (k >> 1)))
     return clear
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
 def _surface(
     leaf: Any,
     look: Any,
@@ -227,23 +260,26 @@ def _surface(
     rib: float,
     blotch: float,
     speck: float,
+    glow: float,
     m_per_px: float,
 ) -> tuple[float, float, float, float, float]:
     """Blue, green and red, and how the surface tilts across the leaf and along it."""
     outline, own = leaf.outline // s.VARIANTS, mix(leaf.key, 0)
     off, px = abs(across), m_per_px / leaf.half_m
-    fresh = look.fresh * leaf.youth * leaf.youth * (0.15 + 1.1 * (1 - along) ** 2)
+    fresh = look.fresh * (leaf.youth * leaf.youth * (0.12 + (1 - along) ** 2) + 0.5 * glow)
     gain = (0.88 + 0.24 * uniform(own, 0)) * (1 + 0.06 * blotch + 0.02 * speck)
     pale, crease, pucker = 0.0, 0.0, 0.0
     purple = look.purple * (1.1 - leaf.youth) * (0.3 + (off / (wide + 0.01)) ** 3)
     if outline == s.STALK:
         pale, purple = 0.5, look.stalk_red * (1 - 0.6 * along)
-    elif outline <= s.BLADE or leaf.half_m < 0.1 * leaf.length_m:
+    elif outline <= s.BLADE or leaf.half_m < 0.08 * leaf.length_m:
         thick = 0.13 * (1.1 - along)
         pale = look.midrib * min(max((thick - off) / (px + 0.05) + 0.5, 0.0), min(2 * thick / px, 1.0))
         pale *= 0.3 if outline == s.THUMB else 1.0
         pale += 0.5 * max(1 - 7 * along, 0.0) * (1.1 - min(leaf.youth, 1.0))
         gain *= 1 + 0.075 * look.veins * rib
+        # A hungry leaf yellows in stripes between its veins.
+        fresh += 0.5 * min(look.yellow, 1.0) * max(rib, 0.0)
         crease, pucker = (
             0.05 * look.veins * rib - 0.22 * min(max(across / (px + 0.06), -1.0), 1.0),
             (0.05 + 0.3 * leaf.wave * off) * blotch,
@@ -264,6 +300,9 @@ def _surface(
         pale += look.down * leaf.youth**2 * (1 - along) * (1 + 0.3 * speck)
         pucker = veined * math.copysign(0.5 - abs(between), between) * 0.7 / (1 + 4 * blur) + 0.09 * blotch
         crease = 0.04 * speck - 0.18 * min(max(across / (px + 0.05), -1.0), 1.0)
+    if outline > s.WHORL:
+        # A thin or hairy edge catches the light.
+        pale += look.rim * max(1 - (wide - off) / (0.07 + px), 0.0) * 0.07 / (0.07 + px) * (1 + 0.4 * speck)
     b = look.blue * gain * (1 / (1 + 1.2 * fresh) + 1.3 * pale)
     g = look.green * gain * (1 + 0.45 * fresh + 0.75 * pale)
     r = look.red * gain * (1 + 0.75 * fresh + 1.3 * pale)

@@ -80,22 +80,15 @@ def blend(
 ) -> tuple[float, float, float]:
     """Three columns of a leaf's points, from `part` on, at a place on it."""
     a, b = along * (last - first - 1) * 0.99999, (across + 1) * (ACROSS - 1) * 0.49999
-    i, j = first + int(a), int(b)
+    i, j = np.uint32(first + int(a)), np.uint32(b)
+    k, m = np.uint32(i + 1), np.uint32(j + 1)
     a, b = a - int(a), b - j
     p, q, r, t = (1 - a) * (1 - b), (1 - a) * b, a * (1 - b), a * b
+    x, y, z = part, part + 1, part + 2
     return (
-        p * points[i, j, part]
-        + q * points[i, j + 1, part]
-        + r * points[i + 1, j, part]
-        + t * points[i + 1, j + 1, part],
-        p * points[i, j, part + 1]
-        + q * points[i, j + 1, part + 1]
-        + r * points[i + 1, j, part + 1]
-        + t * points[i + 1, j + 1, part + 1],
-        p * points[i, j, part + 2]
-        + q * points[i, j + 1, part + 2]
-        + r * points[i + 1, j, part + 2]
-        + t * points[i + 1, j + 1, part + 2],
+        p * points[i, j, x] + q * points[i, m, x] + r * points[k, j, x] + t * points[k, m, x],
+        p * points[i, j, y] + q * points[i, m, y] + r * points[k, j, y] + t * points[k, m, y],
+        p * points[i, j, z] + q * points[i, m, z] + r * points[k, j, z] + t * points[k, m, z],
     )
 
 
@@ -175,10 +168,11 @@ def _shape(
 def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, slant: complex) -> None:
     points, outlines = mesh.points, mesh.outlines
     rows, columns = hits.shape
+    u = np.uint32  # an unsigned index is not checked for being negative
     xs, ys = np.empty((_MOST_STEPS + 1, ACROSS)), np.empty((_MOST_STEPS + 1, ACROSS))
     for n in range(len(mesh.leaves)):
         first, steps = mesh.starts[n], mesh.starts[n + 1] - mesh.starts[n] - 1
-        outline = mesh.leaves[n].outline
+        outline, per_step = u(mesh.leaves[n].outline), 1 / steps
         west, east, north, south = 1e9, -1e9, 1e9, -1e9
         for i in range(steps + 1):
             for j in range(ACROSS):
@@ -191,6 +185,11 @@ def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, sl
         # A leaf that is only a few hits wide needs fewer triangles, unless it is a tube.
         stride = 2 if mesh.leaves[n].half_m * zoom < 3 * mesh.m_per_px and steps > 1 else 1
         for i in range(steps):
+            north, south = 1e9, -1e9
+            for j in range(ACROSS):
+                north, south = min(north, ys[i, j], ys[i + 1, j]), max(south, ys[i, j], ys[i + 1, j])
+            if south < 0 or north > rows:
+                continue
             for half in range(2 * (ACROSS - 1) // stride):
                 # A triangle is a corner of a cell, and the points next to that along and across.
                 far = half & 1
@@ -207,22 +206,32 @@ def _draw(mesh: Mesh, hits: np.ndarray, left: float, top: float, zoom: float, sl
                 ax, ay, bx, by = (y2 - y0) / area, (x0 - x2) / area, (y0 - y1) / area, (x1 - x0) / area
                 z0 = points[first + i0, j0, 2]
                 za, zb = points[first + i0 + sign, j0, 2] - z0, points[first + i0, j1, 2] - z0
+                per_a, per_b, per_c = _inverse(ax), _inverse(bx), _inverse(-ax - bx)
                 for row in range(row0, row1 + 1):
-                    a0, b0, entered = (row - y0) * ay - x0 * ax, (row - y0) * by - x0 * bx, False
-                    for column in range(column0, column1 + 1):
+                    a0, b0 = (row - y0) * ay - x0 * ax, (row - y0) * by - x0 * bx
+                    low, high = _inside(float(column0), float(column1), a0, per_a)
+                    low, high = _inside(low, high, b0, per_b)
+                    low, high = _inside(low, high, 1 - a0 - b0, per_c)
+                    if low > high:
+                        continue
+                    for column in range(math.ceil(low), int(high) + 1):
                         a, b = a0 + column * ax, b0 + column * bx
-                        if min(a, b, 1 - a - b) < -1e-7:
-                            if entered:
-                                break
-                            continue
-                        entered = True
-                        along = min(max((i0 + sign * a) / steps, 0.0), 0.99999)
+                        along = min(max((i0 + sign * a) * per_step, 0.0), 0.99999)
                         across = min(max((j0 + (j1 - j0) * b) / (ACROSS - 1), 0.0), 0.99999)
-                        if abs(2 * across - 1) < outlines[outline, int(across > 0.5), int(along * s.STEPS)]:
-                            hit = (
-                                int((z0 + a * za + b * zb) * _LEVELS_PER_M) << _LEAF_BITS | n
-                            ) << _ALONG_BITS
-                            hit = (hit | int(along * 2**_ALONG_BITS)) << _ACROSS_BITS | int(
-                                across * 2**_ACROSS_BITS
-                            )
-                            hits[row, column] = max(hits[row, column], hit)
+                        if abs(2 * across - 1) < outlines[outline, u(across > 0.5), u(along * s.STEPS)]:
+                            hit = int((z0 + a * za + b * zb) * _LEVELS_PER_M) << _LEAF_BITS | n
+                            hit = (hit << _ALONG_BITS | int(along * 2**_ALONG_BITS)) << _ACROSS_BITS
+                            hit |= int(across * 2**_ACROSS_BITS)
+                            hits[u(row), u(column)] = max(hits[u(row), u(column)], hit)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+def _inverse(slope: float) -> float:
+    return 1 / slope if abs(slope) > 1e-12 else 1e12
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _inside(low: float, high: float, start: float, per: float) -> tuple[float, float]:
+    """The part of a span of columns in which `start + column / per` is not below 0."""
+    edge = -(start + 1e-7) * per
+    return (max(low, edge), high) if per > 0 else (low, min(high, edge))

@@ -45,6 +45,11 @@ class RowShot:
     rain: float = 0.0
     """From 0 to 1: it wets the leaves and the soil."""
     dressing: Dressing = _BARE
+    soil_blur_px: float = 0.0
+    """Gaussian sigma of the ground alone, as when a lens is focused on the leaves."""
+    glare: float = 0.0
+    """Stray light in the lens, over the photo's mean level. It is strongest on the sun's side."""
+    jpeg_quality: int | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,9 @@ def render(shot: RowShot) -> RowPhoto:
     levels = lit_ground(
         ground, light, Overlay(lambda canvas: shot.dressing.paint(canvas, ground.field), shade)
     )
+    if shot.soil_blur_px:
+        for plane in levels:
+            plane[:] = cv2.GaussianBlur(plane.astype(np.float32), (0, 0), shot.soil_blur_px)
     found, owners = boxes_of(mesh, plants, grid), np.full(grid.shape, -1, np.int16)
     if len(mesh.leaves):
         cover, canopy = _canopy(mesh, grid)
@@ -103,7 +111,13 @@ def render(shot: RowShot) -> RowPhoto:
         boxed = np.full(len(plants) + 1, -1, np.int16)
         boxed[np.flatnonzero(np.isin(plants.id, found.ids))] = np.arange(len(found))
         owners = boxed.take(paint_leaves(levels, mesh, looks_of(shot.rows, plants), lighting))
-    return RowPhoto(taken(ground, levels), found, owners)
+    if shot.glare:
+        _add_glare(levels, shot.glare, light)
+    image = taken(ground, levels)
+    if shot.jpeg_quality is not None:
+        packed = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, shot.jpeg_quality))[1]
+        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    return RowPhoto(image, found, owners)
 
 
 def check_crowding(shot: RowShot) -> None:
@@ -127,6 +141,14 @@ def _bare(field: Field, rain: float) -> Field:
     return replace(field, weeds_pct=0.0, seedlings=0.0, wetness=max(field.wetness, min(2 * rain, 1)))
 
 
+def _add_glare(levels: np.ndarray, glare: float, light: Light) -> None:
+    down, right = (np.linspace(-1, 1, size, dtype=np.float32) for size in levels.shape[1:])
+    slope = np.exp(light.way[1] * down)[:, None] * np.exp(light.way[0] * right)
+    veil = (glare * levels[1, ::8, ::8].mean() * slope).clip(max=65535).astype(np.uint16)
+    for plane in levels:
+        cv2.add(plane, veil, plane)
+
+
 def _ground_light(mesh: Mesh, photo: Grid, part: Grid, slant: complex, sky: Sky) -> np.ndarray:
     """The share of the sun that the leaves let reach the ground."""
     blur_px = _PENUMBRA_M * (1 + 8 * sky.cloud + 2 * sky.haze) / part.m_per_px
@@ -138,15 +160,14 @@ def _ground_light(mesh: Mesh, photo: Grid, part: Grid, slant: complex, sky: Sky)
 
 
 def _canopy(mesh: Mesh, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """The share of the ground near each pixel that leaves cover, and their mean height over it."""
+    """The share of the ground near each pixel that leaves cover, and about how high they stand."""
     sigma_px = min(_CANOPY_M / grid.m_per_px, 24)
     step = max(int(sigma_px / 3), 2)
     heights = _heights(uppermost(mesh, grid.coarse(step).shape, -step, -step, 1 / step))
     cover, canopy = (
-        grid.refined(cv2.GaussianBlur(plane, (0, 0), sigma_px / step), step)
-        for plane in (np.sign(heights), heights)
+        cv2.GaussianBlur(plane, (0, 0), sigma_px / step) for plane in (np.sign(heights), heights)
     )
-    return cover, canopy
+    return grid.refined(cover, step), grid.refined(canopy / np.sqrt(cover + 0.01), step)
 
 
 def _from_the_sun(
