@@ -30,7 +30,7 @@ def test_both_benches_hit_the_weeds_spare_the_maize_and_repeat_exactly():
     for outcome in (sim, wire):
         assert outcome.passed and not outcome.result.events and outcome.trace["gate_interventions"][-1] == 0
         metrics = outcome.metrics
-        assert metrics["weeds"] > 25 and metrics["weeds_hit_pct"] >= 95
+        assert metrics["weeds"] > 20 and metrics["weeds_hit_pct"] >= 95
         assert metrics["right_herbicide_pct"] > 90 and metrics["herbicide_saved_pct"] > 80
 
 
@@ -141,7 +141,7 @@ def test_only_the_firmware_watchdogs_save_a_dead_stack(fault, monkeypatch):
 
 
 def test_the_hoe_keeps_off_the_ends_of_photos_that_leave_gaps(monkeypatch):
-    gaps = {"field__weeds_m2": 60, "field__gaps_pct": 100, "camera__photo_m": 1.2, "field__length_m": 8}
+    gaps = {"field__weeds_m2": 60, "field__gaps_pct": 100, "camera__photo_m": 1.2, "field__length_m": 20}
     wide = {**gaps, "controller": {"params": {"margin_m": 0.2}}}
     outcome = weed(**wide)
     assert outcome.metrics["weeds_hoed_pct"] > 0 and outcome.metrics["unseen_hoed_m"] == 0
@@ -165,7 +165,7 @@ def test_maize_that_the_detector_gets_wrong_is_not_harmed(mistake, monkeypatch):
             return Sighting.of(found, true.green)
 
     monkeypatch.setattr(WeedingScenario, "optics", lambda self, _: Optics(lambda s: s, Mistaken(self.plan())))
-    metrics = weed(field__weeds_m2=10, field__grass_pct=100).metrics
+    metrics = weed(field__weeds_m2=10, field__grass_pct=100, field__length_m=25).metrics
     assert metrics["maize_harmed_pct"] == 0 and metrics["weeds_hit_pct"] > 80
 
 

@@ -127,7 +127,8 @@ class Tracker:
         self._row_m *= 1 - LEARNING / 4  # The robot is steered along the row, whatever is seen.
         for track in self.tracks:
             track.label = self._vote(track)
-        maize = [t.stem for t in self.tracks if t.label == MAIZE and t.score > SURE]
+        # Grass that is only spared as maize must not take a seed's place from the plant beside it.
+        maize = [t.stem for t in self.tracks if t.label == MAIZE and t.votes[MAIZE] > SURE * t.views]
         for track in self.tracks:
             track.sown = bool(self.off_row_m(track.stem[0]) < ON_ROW_M) and not any(
                 math.dist(track.stem, stem) < SOWN_SHARE * self._seeds_m for stem in maize

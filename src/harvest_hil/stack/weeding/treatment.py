@@ -170,5 +170,9 @@ def _crop_cells(
     suspect = (stray >= STRAY_CELLS) | (stray == np.bincount(patches.ravel(), minlength=count))
     suspect[patches[stems]] = True
     suspect[0] = False
-    doubted = suspect[patches]
-    return doubted & (boxed | crop & ~weeds), doubted & (tracker.off_row_m(right_m) < STEMS_M)
+    doubted, on_row = suspect[patches], tracker.off_row_m(right_m) < STEMS_M
+    # Green that crosses the row in nobody's box may be maize that was missed, with a leaf over a weed.
+    unexplained = ~weeds & ~boxed
+    missed = np.bincount(patches[unexplained], minlength=count) >= STRAY_CELLS
+    missed &= np.bincount(patches[unexplained & on_row], minlength=count) > 0
+    return doubted & (boxed | crop & (~weeds | missed[patches])), doubted & on_row
