@@ -165,7 +165,8 @@ def _crop_cells(
             stems[cells(2 * track.stem.tolist(), AIM_M)] = True
         elif track.score > SURE or (track.size_m < SEEDLING_M < tracker.off_row_m(track.stem[0])):
             weeds[cells(track.box, AIM_M)] = True
-    count, patches = cv2.connectedComponents(green)
+    count, found = cv2.connectedComponents(green)
+    patches = np.asarray(found, np.int32)
     stray = np.bincount(patches[~weeds], minlength=count)
     suspect = (stray >= STRAY_CELLS) | (stray == np.bincount(patches.ravel(), minlength=count))
     suspect[patches[stems]] = True
