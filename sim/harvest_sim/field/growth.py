@@ -151,9 +151,9 @@ def _maize(out: np.ndarray, state: np.ndarray, kind: Any, stage: float, scale: f
     thick_m = unit_m * (0.012 + 0.008 * stage)
     _stalk(out, state, foot, way, upright, 0.98 * top_m, 0.85 * thick_m)
     whorl_m = thick_m * _any(state, 0.75, 1.25)
-    at = _along(_along(foot, way, upright, top_m), rank + math.pi, 0.0, whorl_m)
+    at = _along(_along(foot, way, upright, top_m), rank + math.pi, 0.0, 0.8 * whorl_m)
     floor = _strip(out, state, np.int64(s.WHORL), at, rank, 0.0)
-    floor.length_m, floor.half_m, floor.youth = 2 * whorl_m, whorl_m, 1.0
+    floor.length_m, floor.half_m, floor.youth = 1.6 * whorl_m, 0.8 * whorl_m, 1.0
     floor.sunk = min(_any(state, 0.15, 1.5), 0.92)
     # One leaf more than is counted is only a spike.
     for i in range(count + (stage >= 2)):

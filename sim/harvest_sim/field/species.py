@@ -155,5 +155,5 @@ def _variants(outline: int, rng: np.random.Generator) -> np.ndarray:
         bitten *= (
             1 - 0.6 * (1 - ((along - rng.uniform(0.4, 0.8, (len(bitten), 1))) / 0.05) ** 2).clip(0) ** 0.5
         )
-        frayed *= 1 - 0.6 * along * rng.random((len(frayed), 2, 33)).repeat(8, 2)[..., : STEPS + 1] ** 3
+        frayed *= 1 - 0.6 * along * rng.random((len(frayed), 2, 33)).repeat(8, 2)[..., : STEPS + 1] ** 9
     return widths

@@ -103,7 +103,7 @@ def _throats(mesh: Mesh, plants: int) -> np.ndarray:
     floors = np.flatnonzero(mesh.leaves["outline"] // s.VARIANTS == s.WHORL)
     whorls, out = mesh.leaves[floors], np.zeros((plants, 4))
     middles = (mesh.points[mesh.starts[floors], 2, :2] + mesh.points[mesh.starts[floors + 1] - 1, 2, :2]) / 2
-    out[whorls["owner"]] = np.c_[middles, whorls["half_m"] / mesh.m_per_px, whorls["sunk"]]
+    out[whorls["owner"]] = np.c_[middles, 1.25 * whorls["half_m"] / mesh.m_per_px, whorls["sunk"]]
     return out
 
 
@@ -172,7 +172,7 @@ def _paint(
                     away = math.sqrt((x + 0.5 - throat_x) ** 2 + (y + 0.5 - throat_y) ** 2) / throat_px
                     glow = leaf.youth / (1 + 0.15 * away * away)
                     # Each leaf meets the throat in its own way, so that it is no neat circle.
-                    away += 0.7 * uniform(leaf.key, 2) ** 2 + across * (0.5 * (shift & 1) - 0.25)
+                    away += 0.7 * uniform(leaf.key, 2) ** 3 + across * (0.5 * (shift & 1) - 0.25)
                     deep -= throats[owner, 3] * min(max(1.7 - 1.5 * away, 0.0), 1.0)
                 b, g, r, crease, pucker = _surface(
                     leaf, look, along, across, wide, rib, blotch, speck, glow, m_per_px

@@ -43,7 +43,10 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
     # People expose for the plants, which leaves dark soil dark and pale soil light.
     grey = min(between(rng, 0.12, 0.34) * (rows.field.soil_rgb[1] / 115) ** rng.uniform(0.3, 1.4), 0.48)
     camera = replace(
-        any_camera(rng), grey=grey, saturation=rng.uniform(0.8, 1.4), contrast=rng.uniform(0.8, 1.45)
+        any_camera(rng),
+        grey=max(grey, 0.075),
+        saturation=rng.uniform(0.8, 1.4),
+        contrast=rng.uniform(0.8, 1.45),
     )
     return RowShot(
         rows,
@@ -233,7 +236,8 @@ def _under_trees(rng: np.random.Generator, rows: Rows, sun: Sun, y_m: float) -> 
     """Moves the view by whole rows, into the shadow of a belt."""
     north = sun.shadow_per_m[1]
     belt = Belt("south" if north > 0 else "north", rng.uniform(4, 12), rng.random(), 1, 0.5)
-    depth_m = abs(north) * belt.height_m * rng.uniform(0.4, 0.9)
+    # The grass of the verge has no boxes, so it is kept out of view.
+    depth_m = max(abs(north) * belt.height_m * rng.uniform(0.4, 0.9), 3.0)
     wanted_m = depth_m if north > 0 else rows.field.size_m[1] - depth_m
     y_m += round((wanted_m - y_m) / rows.spacing_m) * rows.spacing_m
     return replace(rows, field=replace(rows.field, belts=(belt,))), y_m
