@@ -225,6 +225,8 @@ def _scaled(spread: Spread, field: Field, cover: float, reach_m: float, mat: flo
     if cover == 0:
         return spread._replace(scale=0.0)
     x, y = even_points(field.size_m, points)
-    inside = in_field(field, x, y)
+    if field.roads or field.buildings or field.machines:
+        inside = in_field(field, x, y)
+        x, y = x[inside], y[inside]
     open_field = spread._replace(zones=spread.zones[:0])
-    return spread._replace(scale=scale_for(cover, open_field, x[inside], y[inside], reach_m, mat))
+    return spread._replace(scale=scale_for(cover, open_field, x, y, reach_m, mat))

@@ -15,8 +15,9 @@ from harvest_sim.field.keyed import smooth
 
 MAT = 2.0
 """From this load on (86 % cover), what shows between pieces of straw is deeper straw (assumed)."""
-FULL = 3.0
+FULL = 2.4
 """No more than this load is laid out as pieces: more would be hidden."""
+_RING = np.array([[0], [1], [-0.5 + 0.866j], [-0.5 - 0.866j]])
 _EDGE_M = 0.6  # over which a zone fades in
 
 
@@ -106,12 +107,22 @@ def scale_for(
         return 0.0
     if cover >= 1:
         return 1e6
-    ring = reach_m * np.array([[0], [1], [-0.5 + 0.866j], [-0.5 - 0.866j]])
-    relative = loads(spread, (x_m + ring.real).ravel(), (y_m + ring.imag).ravel()).reshape(4, -1)
-    low, high = -14.0, 14.0
-    for _ in range(15):
-        middle = (low + high) / 2
-        load = relative * np.float32(math.exp(middle))
-        bare = np.exp(np.minimum(load[1:], FULL).sum(0) / -3) @ (load[0] < mat) / len(x_m)
-        low, high = (middle, high) if 1 - bare < cover else (low, middle)
-    return math.exp((low + high) / 2)
+    ring = reach_m * _RING[: 4 if reach_m else 1]
+    relative = loads(spread, (x_m + ring.real).ravel(), (y_m + ring.imag).ravel()).reshape(len(ring), -1)
+    low, high, guess = -14.0, 14.0, 0.0
+    wanted = math.log(-math.log1p(-cover))
+    last = None
+    for _ in range(20):
+        load = relative * np.float32(math.exp(guess))
+        bare = float(np.exp(-np.minimum(load[-3:], FULL).mean(0)) @ (load[0] < mat)) / len(x_m)
+        if abs(1 - bare - cover) < 0.001 * min(cover, 1 - cover) + 1e-6:
+            break
+        low, high = (guess, high) if 1 - bare < cover else (low, guess)
+        # On these axes the curve is nearly straight, so a secant takes few steps. Halving is its safeguard.
+        found = math.log(-math.log(min(max(bare, 1e-9), 1 - 1e-9)))
+        slope = 1.0 if last is None else (found - last[1]) / (guess - last[0])
+        last = guess, found
+        guess += (wanted - found) / max(slope, 0.05)
+        if not low < guess < high:
+            guess = (low + high) / 2
+    return math.exp(guess)

@@ -98,7 +98,7 @@ def _scatter(
     reach = (1.05 * kind.length_m + 2.5 * kind.width_m) * (2 if leaves > 1 else 1) + 0.6 * kind.row_m
     key, rows_rad = mix(spread.key, 100 + number), math.atan2(spread.row_north, spread.row_east)
     out = np.empty(
-        (16 + int((east - west) * (north - south) * kind.share / area) * leaves, p.COLUMNS), np.float32
+        (32 + int((east - west) * (north - south) * kind.share / area) * leaves, p.COLUMNS), np.float32
     )
     n = 0
     for row in range(math.floor((south - reach) / cell), math.floor((north + reach) / cell) + 1):

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from harvest_sim.field import Belt, Building, Field, Machine, Road, Sky, Sun, straw_at
+from harvest_sim.field import Belt, Building, Field, Machine, Road, Sky, Sun, in_field, straw_at
 from harvest_sim.imaging.ground import CLASSES, Camera, Shot, View, photo, render, truth
 from harvest_sim.imaging.ground.variety import any_shot
 
@@ -125,3 +125,47 @@ def test_random_shots_span_every_class_cover_and_light():
     covers = [taken.straw.mean() / 255 for taken in photos]
     assert np.histogram(covers, 5, (0, 1))[0].min() >= 8
     assert 10 < sum(taken.shadow.mean() > 50 for taken in photos) < 75
+
+
+def test_a_hand_held_camera_is_never_inside_a_machine_or_a_building():
+    shots = [any_shot(np.random.default_rng(seed), (64, 64), 0.002) for seed in range(400)]
+    assert sum(bool(shot.field.machines or shot.field.buildings) for shot in shots) > 20
+    assert all(in_field(replace(shot.field, roads=()), shot.view.x_m, shot.view.y_m) for shot in shots)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_depths_of_cracks_keep_the_soils_hue(seed):
+    field = Field(seed, straw_pct=0, weeds_pct=0, stones_pct=0, soil="red", cracks=1)
+    image = render(Shot(field, view(0.0005), Sky(cloud=1), camera=Camera(colour_blur_px=0))).image
+    blue, _, red = image[image[..., 1] <= np.percentile(image[..., 1], 3)].mean(0)
+    assert red > blue
+
+
+def test_colour_is_smoothed_but_brightness_stays_sharp():
+    shot = Shot(replace(FIELD, soil="red", weeds_pct=30), view(0.002))
+    images = [render(replace(shot, camera=Camera(colour_blur_px=blur))).image for blur in (0, 3)]
+    crisp, smooth = (
+        np.diff(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb).astype(float), axis=0).std((0, 1))
+        for image in images
+    )
+    assert smooth[0] == pytest.approx(crisp[0], rel=0.03)
+    assert (smooth[1:] < 0.5 * crisp[1:]).all()
+
+
+def test_a_lower_jpeg_quality_loses_more():
+    shot = Shot(FIELD, view(0.002))
+    raw, good, poor = (render(replace(shot, camera=Camera(jpeg_quality=q))).image for q in (None, 95, 50))
+    assert 0 < cv2.absdiff(good, raw).mean() < 0.6 * cv2.absdiff(poor, raw).mean()
+
+
+def test_straw_stands_out_from_its_soil_as_it_does_in_real_photos():
+    """There the difference in L* has quartiles of 12 and 24, and some straw is no paler than its soil."""
+    differences = []
+    for seed in range(200):
+        taken = render(any_shot(np.random.default_rng(seed), (96, 96), 0.0015))
+        lightness = cv2.cvtColor(taken.image / np.float32(255), cv2.COLOR_BGR2Lab)[..., 0]
+        straw, soil = taken.mask == STRAW, taken.mask == 0
+        if min(straw.mean(), soil.mean()) > 0.05:
+            differences.append(lightness[straw].mean() - lightness[soil].mean())
+    assert np.median(differences) == pytest.approx(19, abs=4)
+    assert np.percentile(differences, 5) < 4

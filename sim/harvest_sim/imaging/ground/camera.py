@@ -1,4 +1,4 @@
-"""From light to a photo: exposure, white balance, a tone curve, blur and sharpening. All are assumed."""
+"""From light to a photo: exposure, white balance, tone, blur, sharpening and JPEG. All are assumed."""
 
 from __future__ import annotations
 
@@ -26,6 +26,9 @@ class Camera:
     sharpen: float = 0.4
     shoulder: float = 3.0
     """How abruptly highlights clip. A phone that merges exposures rolls them off, at about 1."""
+    colour_blur_px: float = 0.8
+    """Gaussian sigma. Colour is stored coarser than brightness, and smoothed against noise."""
+    jpeg_quality: int | None = None
 
 
 def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Generator) -> np.ndarray:
@@ -51,12 +54,17 @@ def develop(levels: np.ndarray, camera: Camera, light: float, rng: np.random.Gen
     return image
 
 
-def sharpened(image: np.ndarray, camera: Camera) -> np.ndarray:
-    """Brightness is sharpened and colour is smoothed, as by every camera that writes JPEG."""
-    soft = cv2.GaussianBlur(image, (3, 3), 0)
-    grey, soft_grey = (cv2.cvtColor(each, cv2.COLOR_BGR2GRAY) for each in (image, soft))
-    detail = cv2.addWeighted(grey, 1 + camera.sharpen, soft_grey, -1 - camera.sharpen, 128)
-    return cv2.addWeighted(soft, 1, cv2.cvtColor(detail, cv2.COLOR_GRAY2BGR, image), 1, -128, image)
+def finished(image: np.ndarray, camera: Camera) -> np.ndarray:
+    """Sharpens brightness, smooths colour and compresses. It overwrites `image`."""
+    grey = cv2.extractChannel(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb, image), 0)
+    cv2.addWeighted(grey, 1 + camera.sharpen, cv2.GaussianBlur(grey, (3, 3), 0), -camera.sharpen, 0, grey)
+    width = 2 * round(1.7 * camera.colour_blur_px) + 1
+    image = cv2.insertChannel(grey, cv2.GaussianBlur(image, (width, width), camera.colour_blur_px), 0)
+    cv2.cvtColor(image, cv2.COLOR_YCrCb2BGR, image)
+    if camera.jpeg_quality is None:
+        return image
+    packed = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, camera.jpeg_quality))[1]
+    return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
 
 
 def smeared(image: np.ndarray, motion_px: float) -> np.ndarray:

@@ -22,6 +22,7 @@ LABEL, BULGE, RIBS, RIB_M, BLOTCH, BLOTCH_M, CRUMPLE, SOILING, NODE_M, RELIEF = 
 TONES = 64
 DIMMING = 0.27
 """How fast light fades under a load (assumed)."""
+_SKIN_STEP = np.float32(1 / 32)
 
 
 class Canvas:
@@ -56,8 +57,9 @@ class Canvas:
 
 @cache
 def _skin() -> np.ndarray:
-    """Ribs along the rows, blotches, and folds."""
-    return np.dstack([waves(10, 2.5, 14, 0.2, 14), waves(11, 3, 70, 0.45, 1.8), waves(12, 8, 60, 0.8, 2.5)])
+    """Ribs along the rows, blotches, and folds. In bytes, so that it stays in the processor's cache."""
+    skin = np.dstack([waves(10, 2.5, 14, 0.2, 14), waves(11, 3, 70, 0.45, 1.8), waves(12, 8, 60, 0.8, 2.5)])
+    return (skin / _SKIN_STEP).round().clip(-127, 127).astype(np.int8)
 
 
 @njit(cache=True, fastmath=True)
@@ -194,10 +196,11 @@ def _paint(
                         index(u * per_rib + shift) & SIZE - 1,
                         index(v * per_rib + shift) & SIZE - 1,
                     )
-                    rib = skin[across, along, 0] * ribs
+                    rib = f(skin[across, along, 0]) * _SKIN_STEP * ribs
                     along = index(u * per_along + shift) & SIZE - 1
                     across = index(v * per_blotch + shift + shift) & SIZE - 1
-                    spot, fold = skin[across, along, 1], skin[across, along, 2] * crumple
+                    spot = f(skin[across, along, 1]) * _SKIN_STEP
+                    fold = f(skin[across, along, 2]) * _SKIN_STEP * crumple
                     node = u * per_node + shift + tone
                     node = max(one - abs(node - f(int(node)) - half) * f(28), zero)
                     gain = max(one + rib + spot * blotch, f(0.25)) * (one - f(0.55) * node)

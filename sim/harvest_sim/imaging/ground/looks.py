@@ -33,6 +33,7 @@ _MATERIALS = {
     p.GLASS: (c.MACHINE, 0.6, 0.0, 0.02, 0.1, 0.03, 0.0, 0.0, _NONE, 0.1),
     p.STEEL: (c.MACHINE, 0.3, 0.1, 0.008, 0.15, 0.006, 0.1, 0.4, _NONE, 0.1),
 }
+_TABLE = np.array([_MATERIALS[material] for material in range(len(_MATERIALS))], np.float32)
 # Colours are red, green and blue as a photo shows them. Straw goes from fresh to weathered.
 _STRAW = np.array([(220, 186, 124), (216, 194, 154), (208, 196, 176), (180, 171, 160), (134, 123, 113)])
 _GREENS = np.array([(62, 98, 56), (92, 138, 70), (138, 160, 84), (112, 140, 92), (112, 150, 122)])
@@ -41,6 +42,8 @@ _LIMESTONE = np.array([1, 0.95, 0.87])
 _SHEEN, _YELLOWED = np.array([176, 200, 186]), np.array([164, 170, 84])
 _ROOFS = [(60, 104, 180), (176, 72, 54), (150, 150, 152), (214, 216, 218), (84, 84, 88), (150, 104, 80)]
 _PAINTS = [(186, 40, 34), (44, 112, 54), (36, 84, 170), (224, 176, 40), (220, 110, 36), (214, 214, 210)]
+_COATINGS = [np.resize(colours, (c.TONES, 3)) for colours in (_ROOFS, _PAINTS)]
+_RAMP = np.linspace(-0.25, 0.25, c.TONES)[:, None]
 _TINTS = {
     p.STALK: (1, 0.99, 0.97),
     p.LEAF: (0.92, 0.9, 0.89),
@@ -85,23 +88,22 @@ def looks(field: Field) -> Looks:
     rgb[p.STONE] = stone * np.exp(
         rng.uniform(0.04, 0.18) * (draws[1, p.STONE] + draws[0, p.STONE] * (0.15, 0, -0.2))
     )
-    ramp = np.linspace(-0.25, 0.25, c.TONES)[:, None]
-    for material in (p.GRASS, p.BROADLEAF, p.FOLIAGE):
-        rgb[material] = _along(_GREENS, rng.random() + ramp) * np.exp(0.1 * draws[1, material])
+    greens = [p.GRASS, p.BROADLEAF, p.FOLIAGE]
+    rgb[greens] = _along(_GREENS, rng.random((3, 1, 1)) + _RAMP) * np.exp(0.1 * draws[1, greens])
     # Waxy leaves that face the sky mirror it, and a few old ones have yellowed.
     leaves = slice(p.GRASS, p.BROADLEAF + 1)
     rgb[leaves] += (rng.uniform(0, 0.3) * draws[0, leaves]).clip(0, 0.6) * (_SHEEN - rgb[leaves])
     rgb[leaves] = np.where(draws[2, leaves] > rng.uniform(1.2, 3), _YELLOWED, rgb[leaves])
     rgb[p.FOLIAGE] *= (0.88, 0.8, 0.75)
-    rgb[p.BARK] = np.multiply((120, 110, 98), rng.uniform(0.7, 1.25)) * (1 + ramp)
-    rgb[p.ROOF], rgb[p.PAINT] = np.resize(_ROOFS, (c.TONES, 3)), np.resize(_PAINTS, (c.TONES, 3))
+    rgb[p.BARK] = np.multiply((120, 110, 98), rng.uniform(0.7, 1.25)) * (1 + _RAMP)
+    rgb[p.ROOF], rgb[p.PAINT] = _COATINGS
     rgb[p.ROOF : p.PAINT + 1] *= np.exp(0.05 * draws[:, p.ROOF, :, 0].T - 0.12)
     rgb[p.TYRE], rgb[p.GLASS], rgb[p.STEEL] = (
         (44, 43, 42),
         (44, 58, 68),
         100 * np.exp(0.3 * draws[0, p.STEEL]),
     )
-    materials = np.array([_MATERIALS[material] for material in range(len(rgb))], np.float32)
+    materials = _TABLE.copy()
     materials[: p.STONE, c.SOILING] *= rng.uniform(-0.6, 0.5) + 0.7 * field.weathering
     materials[: p.STONE, c.BLOTCH] *= rng.uniform(0.5, 1.1) + 0.6 * field.weathering
     floor = math.exp(rng.uniform(-0.7, 0.7)) / (1 + litter.straw(field).spread.loft_m / 0.009)
@@ -117,5 +119,5 @@ def _tinged(soil_rgb: tuple[float, float, float], rgb: np.ndarray) -> np.ndarray
 
 
 def _along(colours: np.ndarray, position: np.ndarray) -> np.ndarray:
-    knots = np.linspace(0, 1, len(colours))
+    knots = np.arange(len(colours)) / (len(colours) - 1)
     return np.concatenate([np.interp(position, knots, channel) for channel in colours.T], -1)

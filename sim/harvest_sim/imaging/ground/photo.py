@@ -12,7 +12,7 @@ from numba import njit
 
 from harvest_sim.field import Field, Sky
 from harvest_sim.imaging import optics
-from harvest_sim.imaging.ground.camera import Camera, develop, sharpened, smeared
+from harvest_sim.imaging.ground.camera import Camera, develop, finished, smeared
 from harvest_sim.imaging.ground.canvas import CLASSES, OPEN, STRAW, Canvas
 from harvest_sim.imaging.ground.layers import paint_field
 from harvest_sim.imaging.ground.light import MARGIN_PX, Light, shine
@@ -100,7 +100,7 @@ def taken(shot: Shot, levels: np.ndarray) -> np.ndarray:
     del levels
     image = optics.defocus(smeared(image, shot.motion_px), shot.defocus_px)
     optics.sense(image, optics.window(shot.field.seed, shot.dust, 0, (image.shape[1], len(image))), 1, rng)
-    return sharpened(image, shot.camera)
+    return finished(image, shot.camera)
 
 
 def tree_light(shot: Shot, grid: Grid) -> np.ndarray:

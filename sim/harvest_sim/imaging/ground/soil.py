@@ -45,9 +45,19 @@ _STAINS = np.array(
 )
 _GAUGE_M, _TYRE_M, _LUG_M = 1.7, 0.48, 0.2
 _WET = -0.8  # logarithm of how much darker water makes soil
+_CRISP = 0.7  # matched to the spectrum of real photos of bare soil
 
 # A texture averages out once a pixel spans so many of its texels.
-_SEEN: dict[object, float] = {grain: 3, grits: 2, crumbs: 6, clods: 10, cracks: 6, rubble: 8, flecks: 5}
+_SEEN: dict[object, float] = {
+    grain: 3,
+    grits: 2,
+    crumbs: 6,
+    clods: 10,
+    cracks: 6,
+    rubble: 8,
+    flecks: 4,
+    mottles: 8,
+}
 
 Coat = tuple[Texture, float, float, float, float]
 """The arguments of `lay` that follow the grid."""
@@ -96,7 +106,7 @@ def _recipe(field: Field) -> _Recipe:
         (blotches, draw(0.008, 0.02), draw(0, 7), 0.55, 0.8),
         (blotches, draw(0.15, 0.4), draw(0, 7), 0.83, 0.6),
     )
-    warmth = draw(-0.08, 0.06)
+    warmth = draw(-0.17, 0.04)  # damp soil and crevices are more vivid than dry tops
     tint = np.array([1 - warmth, 1, 1 + warmth], np.float32)
     patches = _patches(rng, field) if draw() < 0.55 else None
     return _Recipe(lumps, silt_m, draw(-0.35, 0.25), skin, broad, water, draw(-1.8, 0.7), tint, patches)
@@ -132,13 +142,13 @@ def _lumps(
 
 def _skin(rng: np.random.Generator, fresh: float) -> tuple[Coat, ...]:
     draw = rng.uniform
-    sand_m = draw(0.0003, 0.0006)
+    sand_m = draw(0.0002, 0.0005)
     skin: list[Coat] = [(grain, sand_m, draw(0, 7), sand_m * draw(0.1, 0.7), draw(0.04, 0.18))]
     # Ground is rough at every scale, so that a sharp photo shows grit at its pixels from any height.
-    grit, speckle = 0.8 * draw(0.1, 1) ** 1.5 * (0.4 + 0.6 * fresh), 0.24 * draw(0.1, 1) ** 1.5
+    grit, speckle = 0.8 * draw(0.1, 1) ** 1.5 * (0.4 + 0.6 * fresh), 0.3 * draw(0.12, 1) ** 1.2
     for texel_m in draw(0.0007, 0.0011) * np.array([1, 2.3, 5.5]):
         skin.append((grits, texel_m, draw(0, 7), texel_m * grit, speckle))
-        grit, speckle = 0.55 * grit, 0.65 * speckle
+        grit, speckle = 0.55 * grit, 0.55 * speckle
     if draw() > 0.7 * fresh:
         texel_m = draw(0.0008, 0.003)
         skin.append((mottles, texel_m, draw(0, 7), texel_m * draw(0, 1.2), draw(0.06, 0.3)))
@@ -193,7 +203,8 @@ def label_ground(canvas: c.Canvas, roads: list[tuple[Road, np.ndarray]]) -> None
 
 def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndarray]]) -> None:
     grid, recipe = canvas.grid, _recipe(field)
-    fine = _fine(recipe, grid) if canvas.planes[c.OPEN].any() else coats(grid, ())
+    bare = bool(canvas.planes[c.OPEN].any())
+    fine = _fine(recipe, grid) if bare else coats(grid, ())
     step = grid.step_for(0.012, 8)
     height, tone, rough = (grid.refined(plane, step) for plane in _broad(field, recipe, grid.coarse(step)))
     bumps = fine[0] * rough
@@ -211,12 +222,10 @@ def paint_ground(canvas: c.Canvas, field: Field, roads: list[tuple[Road, np.ndar
             0 * height,
         )
         open_ *= 1 - share
-    if patches := recipe.patches:
-        share = open_ * (coats(grid, (patches.coat,))[0] + fine[1] - patches.level).clip(0, 1)
-        cover(canvas, share, patches.colour, recipe.tint, tone, bumps, height)
-        canvas.planes[c.HEIGHT] -= height  # which each cover adds in full
-        open_ -= share
-    cover(canvas, open_, linear(field.soil_rgb), recipe.tint, tone, bumps, height)
+    stain = None
+    if bare and (patches := recipe.patches):
+        stain = (coats(grid, (patches.coat,))[0] + fine[1] - patches.level).clip(0, 1), patches.colour
+    cover(canvas, open_, linear(field.soil_rgb), recipe.tint, tone, bumps, height, stain)
 
 
 def coats(grid: Grid, layers: tuple[Coat, ...]) -> np.ndarray:
@@ -237,6 +246,9 @@ def _fine(recipe: _Recipe, grid: Grid) -> np.ndarray:
         np.maximum(fine[0], 0.85 * recipe.silt_m + 0.15 * fine[0], out=fine[0])
         fine[0] -= max(recipe.silt_m, 0)
     fine += coats(grid, recipe.skin)
+    # Reading a tile between its texels softens it. Left so, soil would be blurrier than the straw on it.
+    for plane in fine:
+        cv2.addWeighted(plane, 1 + _CRISP, cv2.GaussianBlur(plane, (3, 3), 0), -_CRISP, 0, plane)
     return fine
 
 
@@ -295,12 +307,17 @@ def cover(
     tone: np.ndarray,
     bumps: np.ndarray,
     height: np.ndarray,
+    stain: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> None:
-    """Adds rough ground to this share of each pixel. `tone` is the logarithm of its brightness."""
+    """Adds rough ground to this share of each pixel. `tone` is the logarithm of its brightness.
+
+    `stain` is the share of that ground that has another colour, and the colour.
+    """
+    stain = stain or (share, colour)
     whole, per_px = height + bumps, 0.5 / canvas.grid.m_per_px
     right = cv2.Sobel(whole, -1, 1, 0, ksize=1, scale=per_px)
     down = cv2.Sobel(whole, -1, 0, 1, ksize=1, scale=per_px)
-    _fill(canvas.planes, share, colour, tint, cv2.exp(tone), right, down, bumps, height, canvas.sun)
+    _fill(canvas.planes, share, colour, *stain, tint, cv2.exp(tone), right, down, bumps, height, canvas.sun)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -308,6 +325,8 @@ def _fill(
     planes: np.ndarray,
     share: np.ndarray,
     colour: np.ndarray,
+    stained: np.ndarray,
+    stain: np.ndarray,
     tint: np.ndarray,
     gain: np.ndarray,
     right: np.ndarray,
@@ -324,9 +343,10 @@ def _fill(
                 colour[channel],
                 np.float32(2) * (tint[channel] - one),
             )
+            change = stain[channel] - base
             for x in range(len(row)):
-                level = gain[y, x]
-                row[x] += share[y, x] * base * level * (one + lean * (level - one) / (level + one))
+                level = gain[y, x] * (one + lean * (gain[y, x] - one) / (gain[y, x] + one))
+                row[x] += share[y, x] * (base + change * stained[y, x]) * level
         row = planes[c.FACING, y]
         for x in range(len(row)):
             a, b = right[y, x], down[y, x]

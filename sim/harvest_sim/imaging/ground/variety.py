@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -79,6 +81,8 @@ def any_camera(rng: np.random.Generator) -> Camera:
         saturation=rng.uniform(0.75, 1.35),
         sharpen=1.3 * rng.random() ** 1.5,
         shoulder=between(rng, 0.9, 3.5),
+        colour_blur_px=between(rng, 0.5, 3),
+        jpeg_quality=int(rng.integers(70, 97)) if rng.random() < 0.7 else None,
     )
 
 
@@ -102,7 +106,7 @@ def any_field(rng: np.random.Generator, **things: Any) -> Field:
         tracks=rng.random() if rng.random() < 0.4 else 0.0,
         stones_pct=between(rng, 0.5, 40) if rng.random() < 0.4 else 0.0,
         weeds_pct=between(rng, 0.2, 35) if rng.random() < 0.33 else 0.0,
-        seedlings=between(rng, 0.08, 1.8) if rng.random() < 0.28 else 0.0,
+        seedlings=between(rng, 0.08, 1.8) if rng.random() < 0.25 else 0.0,
         **things,
     )
 
@@ -181,8 +185,8 @@ def _typical_spot(rng: np.random.Generator, field: Field, x_m: float, y_m: float
 
 
 def pick(rng: np.random.Generator, options: Sequence[Any], odds: Sequence[float]) -> Any:
-    steps = np.cumsum(odds)
-    return options[steps.searchsorted(rng.random() * steps[-1], "right")]
+    steps = list(accumulate(odds))
+    return options[bisect(steps, rng.random() * steps[-1])]
 
 
 def between(rng: np.random.Generator, low: float, high: float) -> float:
