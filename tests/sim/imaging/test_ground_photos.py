@@ -129,8 +129,9 @@ def test_random_shots_span_every_class_cover_and_light():
 
 def test_a_hand_held_camera_is_never_inside_a_machine_or_a_building():
     shots = [any_shot(np.random.default_rng(seed), (64, 64), 0.002) for seed in range(400)]
-    assert sum(bool(shot.field.machines or shot.field.buildings) for shot in shots) > 20
-    assert all(in_field(replace(shot.field, roads=()), shot.view.x_m, shot.view.y_m) for shot in shots)
+    beside = [shot for shot in shots if shot.field.machines or shot.field.buildings]
+    assert len(beside) > 20
+    assert all(in_field(shot.field, shot.view.x_m, shot.view.y_m) for shot in beside)
 
 
 @pytest.mark.parametrize("seed", range(6))
