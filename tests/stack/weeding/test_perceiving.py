@@ -63,3 +63,11 @@ def test_leaves_are_green_in_sun_and_shadow_and_soil_is_not(soil):
     green = green_cells(image, (40, 40))
     assert green[10:12].all() and green.sum() == 80
     assert np.array_equal(Sighting.of(plant(0, 0, 0), green).green, green)
+
+
+def test_a_faint_blade_is_green_on_plain_soil_and_mottled_soil_is_not():
+    image = np.full((160, 160, 3), 100, np.uint8)
+    image[41:43] = (98, 111, 99)
+    assert green_cells(image, (40, 40))[10].all()
+    image[..., 1] = 100 + np.random.default_rng(0).integers(-11, 12, (160, 160))
+    assert not green_cells(image, (40, 40)).any()

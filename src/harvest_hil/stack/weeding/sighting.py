@@ -20,8 +20,10 @@ MAIZE, GRASS, BROADLEAF = map(WEEDS.classes.index, ("maize", "grass_weed", "broa
 CELL_M = 0.01
 LEAST_SCORE = 0.1
 """Well below a detector's own limit: a doubtful plant may be borne out by later photos."""
-GREEN = 0.09
-"""Of (2G - R - B) / (R + G + B), which shadow does not change, once the soil has been balanced to grey."""
+GREEN = (0.045, 0.11)
+"""The lowest and highest limit on (2G - R - B) / (R + G + B), once the soil has been balanced to grey."""
+SPREADS = 5.5
+"""The limit is this many spreads of the ground's colour above it, so fine blades show on plain soil."""
 DIM = 100
 """Added to the divisor, so that noise in black shadow is not green."""
 GREEN_SHARE = 0.08
@@ -62,7 +64,10 @@ def green_cells(image: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     """`cells` is the columns and rows. Boxes say which plant is where, and this where its leaves end."""
     sample = image[::16, ::16].reshape(-1, 3).astype(float)
     soil = 1 + sample[np.argsort(sample[:, 1] / (sample.sum(axis=1) + DIM))[: len(sample) // 2]].mean(axis=0)
-    excess = np.array([[*(soil.mean() / soil * (np.array([-1, 2, -1]) - GREEN)), -GREEN * DIM]])
+    balance, weights = soil.mean() / soil, np.array([-1, 2, -1])
+    low, middle = np.percentile(sample @ (balance * weights) / (sample @ balance + DIM), (10, 50))
+    limit = np.clip(middle + SPREADS * (middle - low), *GREEN)
+    excess = np.array([[*(balance * (weights - limit)), -limit * DIM]])
     green = cv2.compare(cv2.transform(image, excess), 0, cv2.CMP_GT)  # type: ignore[call-overload]
     return cv2.resize(green, cells, interpolation=cv2.INTER_AREA) > 255 * GREEN_SHARE
 
