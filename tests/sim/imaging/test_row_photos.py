@@ -130,12 +130,6 @@ def test_glare_lifts_the_side_of_the_photo_that_is_towards_the_sun():
     assert lift[:, 75:].mean() > lift[:, :25].mean() + 10
 
 
-def test_a_lower_jpeg_quality_loses_more():
-    shot = RowShot(ROWS, view(px=100))
-    plain, fine, coarse = (render(replace(shot, jpeg_quality=each)).image for each in (None, 95, 30))
-    assert 0 < cv2.absdiff(plain, fine).mean() < cv2.absdiff(plain, coarse).mean()
-
-
 def test_maize_is_darker_in_the_throat_of_its_whorl_than_round_it():
     rows = replace(ROWS, weeds_m2=0, leaves=(4, 4), plant_m=1.0)
     plants, ratios = plants_in(rows, 0, 0, 12, 0.75), []

@@ -49,7 +49,6 @@ class RowShot:
     """Gaussian sigma of the ground alone, as when a lens is focused on the leaves."""
     glare: float = 0.0
     """Stray light in the lens, over the photo's mean level. It is strongest on the sun's side."""
-    jpeg_quality: int | None = None
 
 
 @dataclass(frozen=True)
@@ -113,11 +112,7 @@ def render(shot: RowShot) -> RowPhoto:
         owners = boxed.take(paint_leaves(levels, mesh, looks_of(shot.rows, plants), lighting))
     if shot.glare:
         _add_glare(levels, shot.glare, light)
-    image = taken(ground, levels)
-    if shot.jpeg_quality is not None:
-        packed = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, shot.jpeg_quality))[1]
-        image = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
-    return RowPhoto(image, found, owners)
+    return RowPhoto(taken(ground, levels), found, owners)
 
 
 def check_crowding(shot: RowShot) -> None:

@@ -48,6 +48,9 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
         saturation=rng.uniform(0.8, 1.4),
         contrast=rng.uniform(0.8, 1.45),
     )
+    if not close:
+        # A wide view is a photo that was scaled down, which keeps the colour of fine blades.
+        camera = replace(camera, colour_blur_px=math.sqrt(0.5 * camera.colour_blur_px))
     return RowShot(
         rows,
         View(x_m, y_m, 1.0, yaw_deg, size_px, fov_deg),
@@ -65,7 +68,6 @@ def any_shot(rng: np.random.Generator, size_px: tuple[int, int]) -> RowShot:
         dressing=_any_dressing(rng, close),
         soil_blur_px=between(rng, 0.7, 3) if rng.random() < (0.35 if close else 0.05) else 0.0,
         glare=between(rng, 0.03, 0.3) if rng.random() < 0.15 else 0.0,
-        jpeg_quality=int(rng.integers(45 if close else 70, 96)) if rng.random() < 0.4 else None,
     )
 
 
