@@ -40,6 +40,14 @@ def test_measure_gives_boxes_and_does_not_take_a_dark_photo_for_clean_ground(wee
     assert "no plants" in weeds("measure", "a.png", "--min-score", 0.95).stdout
 
 
+def test_plants_that_a_model_imagines_in_a_black_photo_do_not_vouch_for_it(weeds, monkeypatch):
+    detect = Detector.detect
+    monkeypatch.setattr(Detector, "detect", lambda self, *_: detect(self, squares((64, 64), MAIZE)))
+    cv2.imwrite("capped.png", np.random.default_rng(0).integers(0, 9, (256, 256, 3), np.uint8))
+    reading = json.loads(weeds("measure", "capped.png", "--json").stdout)
+    assert (reading["accepted"], reading["reason"]) == (False, "dark")
+
+
 def test_measure_reads_each_frame_of_a_video(weeds, monkeypatch):
     monkeypatch.setenv("OPENCV_FFMPEG_LOGLEVEL", "-8")  # FFmpeg reads it once, and later tests need it quiet
     video = cv2.VideoWriter("row.avi", cv2.VideoWriter.fourcc(*"MJPG"), 5, (128, 128))

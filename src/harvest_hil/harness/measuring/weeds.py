@@ -15,7 +15,10 @@ from harvest_hil.stack.perception.cover import ground_fault
 from harvest_hil.stack.perception.overlay import draw_boxes
 from harvest_models.runtime.detections import Detections
 from harvest_models.runtime.detector import Detector, open_detector
+from harvest_models.runtime.segmenter import shrink
 from harvest_models.runtime.tasks import WEEDS
+
+FEATURE_LEVELS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ class WeedGauge(Instrument[Plants]):
 
     def _read(self, image: np.ndarray, found: Detections) -> Plants:
         # Plants that were found vouch for a photo. It is the empty one that must not pass for clean ground.
-        if not len(found) and (fault := ground_fault(image)):
+        if (not len(found) or _featureless(image)) and (fault := ground_fault(image)):
             return Plants([], reason=fault)
         names = self._names(found)
         places = (each.astype(float).round(1).tolist() for each in (found.xyxy, found.stems))
@@ -61,3 +64,8 @@ class WeedGauge(Instrument[Plants]):
 
     def _names(self, found: Detections) -> list[str]:
         return [self.finder.classes[label] for label in found.labels]
+
+
+def _featureless(image: np.ndarray) -> bool:
+    """Like a capped lens's photo, in which a network may still imagine plants."""
+    return bool(np.ptp(shrink(image, (64, 64)), axis=(0, 1)).max() < FEATURE_LEVELS)
