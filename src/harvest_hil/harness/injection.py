@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import random
+import sys
 from collections import deque
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from functools import partial
 from math import prod
 from typing import Any
 
 import simpy
+from simpy.events import EventPriority
 
 from harvest_hil.harness.faults import LINK_MODES, Fault
 from harvest_hil.harness.kind import World
@@ -27,30 +29,57 @@ UPDATE_S = 1.0
 Source = Callable[[], Any]
 
 
-class Injector:
-    """Builds a world's simulated drivers, with the scenario's faults around them."""
+def lead_s(fault: Fault) -> float:
+    """How long before it begins a fault must be known: a delayed source needs a past to show."""
+    return fault.amount if fault.mode == "delayed" else 0.0
 
-    def __init__(self, env: simpy.Environment, world: World, faults: Sequence[Fault], seed: int) -> None:
+
+class Injector:
+    """Builds a world's simulated drivers, and puts the scenario's faults around them."""
+
+    def __init__(self, env: simpy.Environment, world: World, seed: int) -> None:
         self.env = env
         self.world = world
         self.clock = WorldClock(env)
-        self._faults = [fault for fault in faults if fault.mode not in LINK_MODES]
         self._seed = seed
+        self._drivers: dict[str, Any] = {}
+        self._slots: list[Slot] = []
 
-    def drivers(self, devices: Devices, develop: Callable[[Any], Any]) -> dict[str, Driver]:
-        drivers: dict[str, Driver] = {}
+    def drivers(
+        self, devices: Devices, develop: Callable[[Any], Any], may_fail: Container[str]
+    ) -> dict[str, Driver]:
+        """An actuator can take faults only if it is in `may_fail`, which makes it a little slower to run."""
+        self._sensors, drivers = devices.sensors, self._drivers
         for name in devices.actuators:
-            faults = self._on(name)
-            drivers[name] = FaultyActuator(self, name, faults) if faults else SimActuator(self.world, name)
-        for name, spec in devices.sensors.items():
+            drivers[name] = FaultyActuator(self, name) if name in may_fail else SimActuator(self.world, name)
+        for name in devices.sensors:
             source = (lambda: {ESTOP: 0.0}) if name == ESTOP else partial(self.world.sense, name)
-            drivers[name] = SimSensor(self._wrap(name, source, partial(self._spoil_values, spec)), self.clock)
+            drivers[name] = SimSensor(source, self.clock)
         if devices.camera:
-            expose = self._wrap(devices.camera, self.world.expose, self._spoil_exposure)
-            drivers[devices.camera] = SimCamera(expose, develop, self.clock)
+            drivers[devices.camera] = SimCamera(self.world.expose, develop, self.clock)
         if devices.display:
             drivers[devices.display] = SimDisplay()
         return drivers
+
+    def follow(self, faults: Sequence[Fault]) -> None:
+        """A later call may add faults that have yet to begin, and bring ends forward that have yet to come."""
+        for place, fault in enumerate(faults):
+            if place == len(self._slots):
+                self._slots.append(Slot(self, place, fault))
+                self._attach(self._slots[place])
+            elif fault != self._slots[place].fault:
+                self._slots[place].shorten(fault)
+
+    def _attach(self, slot: Slot) -> None:
+        name = slot.fault.device
+        driver = None if slot.fault.mode in LINK_MODES else self._drivers.get(name)
+        if isinstance(driver, SimSensor):
+            spoil = partial(self._spoil_values, self._sensors[name])
+            driver.source = FaultySource(self, slot, driver.source, spoil)
+        elif isinstance(driver, SimCamera):
+            driver.expose = FaultySource(self, slot, driver.expose, self._spoil_exposure)
+        elif driver:
+            slot.span(partial(driver.begin, slot.fault), partial(driver.end, slot.fault))
 
     def at(self, t_s: float, action: Callable[[], None]) -> None:
         delay = ticks(t_s) - self.env.now
@@ -70,14 +99,6 @@ class Injector:
         """The same all through one second, however often the device is asked."""
         return random.Random(f"{self._seed} {fault.device} {fault.mode} {int(self.clock.now())}")
 
-    def _on(self, device: str) -> list[Fault]:
-        return [fault for fault in self._faults if fault.device == device]
-
-    def _wrap(self, device: str, source: Source, spoil: Callable[[Fault, Any], Any]) -> Source:
-        for fault in self._on(device):
-            source = FaultySource(self, fault, source, spoil)
-        return source
-
     def _spoil_values(self, spec: SensorSpec, fault: Fault, values: Mapping[str, float]) -> dict[str, float]:
         if fault.mode == "garbage":
             dice = self._dice(fault)
@@ -90,25 +111,69 @@ class Injector:
         return self.world.spoil(exposure, fault.mode, fault.amount)
 
 
+class Slot:
+    """One of the scenario's faults, and the instants at which it acts.
+
+    At one instant faults act before the world, in the scenario's order, whenever they were scheduled.
+    So a fault that is added in mid-run does exactly what it would have done from the file.
+    """
+
+    def __init__(self, injector: Injector, place: int, fault: Fault) -> None:
+        self.fault = fault
+        self._env, self._place = injector.env, place
+        self._end: Callable[[], None] | None = None
+
+    def at(self, t_s: float, action: Callable[[], None]) -> None:
+        delay = ticks(t_s) - self._env.now
+        if delay > 0:
+            _Cue(self._env, delay, self._place).callbacks.append(lambda _: action())
+        else:
+            action()
+
+    def span(self, begin: Callable[[], None], end: Callable[[], None]) -> None:
+        self.at(self.fault.at_s, begin)
+        self._end = end
+        self.shorten(self.fault)
+
+    def shorten(self, fault: Fault) -> None:
+        self.fault = fault
+        if self._end and fault.for_s:
+            self.at(fault.until_s, self._finish)
+
+    def _finish(self) -> None:
+        end, self._end = self._end, None
+        if end:
+            end()
+
+
+class _Cue(simpy.Event):
+    """A timeout with a priority, above all of SimPy's own."""
+
+    def __init__(self, env: simpy.Environment, delay: float, place: int) -> None:
+        super().__init__(env)
+        self._ok, self._value = True, None
+        env.schedule(self, EventPriority(place - sys.maxsize), delay)
+
+
 class FaultySource:
     """A sensor's values or a camera's exposures, under one fault."""
 
     def __init__(
-        self, injector: Injector, fault: Fault, source: Source, spoil: Callable[[Fault, Any], Any]
+        self, injector: Injector, slot: Slot, source: Source, spoil: Callable[[Fault, Any], Any]
     ) -> None:
         self._injector = injector
-        self._fault = fault
+        self._slot, fault = slot, slot.fault
         self._source = source
         self._spoil = spoil
         # These three all show the past: the oldest thing on a tape that is written at some period.
-        lag_s = fault.amount if fault.mode == "delayed" else 0.0
+        lag_s = lead_s(fault)
         period_s = {"stuck": None, "slow": fault.amount * UPDATE_S, "delayed": TAPE_S}
         self._tape: deque[Any] = deque(maxlen=round(lag_s / TAPE_S) + 1)
         if fault.mode in period_s:
-            injector.at(fault.at_s - lag_s, partial(self._start_tape, period_s[fault.mode]))
+            slot.at(fault.at_s - lag_s, partial(self._start_tape, period_s[fault.mode]))
 
     def __call__(self) -> Any:
-        fault = self._fault
+        fault = self._slot.fault
         if not fault.active(self._injector.clock.now()):
             return self._source()
         self._injector.check_silence(fault)
@@ -126,7 +191,7 @@ class FaultySource:
             self._injector.env.process(self._keep_recording(period_s))
 
     def _keep_recording(self, period_s: float) -> Generator[simpy.Event, None, None]:
-        while self._injector.clock.now() < self._fault.until_s:
+        while self._injector.clock.now() < self._slot.fault.until_s:
             yield self._injector.env.timeout(ticks(period_s))
             self._record()
 
@@ -138,19 +203,22 @@ class FaultySource:
 
 
 class FaultyActuator(SimActuator):
-    def __init__(self, injector: Injector, name: str, faults: Sequence[Fault]) -> None:
+    def __init__(self, injector: Injector, name: str) -> None:
         super().__init__(injector.world, name)
         self._injector = injector
         self._name = name
-        self._faults = faults
         self._active: list[Fault] = []
         self._offset = 0.0
         self._target = super().position()
         self._commands = self._applied = 0
-        for fault in faults:
-            injector.at(fault.at_s, partial(self._change, self._active.append, fault))
-            if fault.for_s:
-                injector.at(fault.until_s, partial(self._change, self._active.remove, fault))
+
+    def begin(self, fault: Fault) -> None:
+        self._active.append(fault)
+        self._change(fault)
+
+    def end(self, fault: Fault) -> None:
+        self._active.remove(fault)
+        self._change(fault)
 
     def arm(self) -> None:
         self._answer()
@@ -177,8 +245,7 @@ class FaultyActuator(SimActuator):
             self._applied, self._target = number, value
             super().command(value + self._offset)
 
-    def _change(self, update: Callable[[Fault], None], fault: Fault) -> None:
-        update(fault)
+    def _change(self, fault: Fault) -> None:
         self._offset = sum(self._amounts("offset"))
         if fault.mode in ("stuck", "slow"):
             self._servo.set_pace(0.0 if self._amounts("stuck") else 1 / prod(self._amounts("slow")))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from harvest_hil.harness.trace import Trace
+from harvest_hil.stack.live.view import Panel as Panel
 from harvest_hil.stack.program import Perceiver
 from harvest_hil.stack.record import Record
 
@@ -89,6 +90,10 @@ class Scorer(Protocol):
         """On a lockstep bench: what the next record's frame truly shows, after any fault."""
         return
 
+    def amend(self, scenario: Any) -> None:
+        """The live page has changed the scenario's `faults` or `manual`."""
+        return
+
     def add(self, record: Record) -> None: ...
 
     def truth(self) -> Mapping[str, float | None]:
@@ -98,16 +103,3 @@ class Scorer(Protocol):
     def metrics(self, trace: Trace) -> Mapping[str, float | None]: ...
 
     def pictures(self) -> list[Picture]: ...
-
-
-@dataclass(frozen=True)
-class Panel:
-    """One chart in a run's report."""
-
-    title: str
-    lines: Mapping[str, str]
-    """Each signal's label."""
-    dots: tuple[str, str] | None = None
-    """A signal and its label, drawn as a dot wherever it changes."""
-    band: tuple[str, str] | None = None
-    """Two signals to shade between."""

@@ -62,28 +62,36 @@ class Run:
         camera: str = "pixels",
         controller: Any = None,
         illustrate: bool = False,
+        amendable: bool = False,
     ) -> None:
-        """`controller` is an object to use in place of the one that the scenario names."""
+        """`controller` is an object to use in place of the one that the scenario names.
+
+        An `amendable` run is ready for `rig.amend` to bring a fault to any device.
+        """
         self._bench = choose_bench(str(bench)) if isinstance(bench, str | Path) else bench
         optics = scenario.optics(camera)
         label = scenario.controller_label if controller is None else type(controller).__name__
         self._labels = (scenario.name, scenario.seed, label, self._bench.name, camera)
         self._camera_errors = optics.errors_from
         env, plan = simpy.Environment(), scenario.plan()
-        self._simulated = self._bench.simulates(plan.devices)
+        self.simulated = self._bench.simulates(plan.devices)
         world = scenario.world(env)
-        self._scorer = scenario.scorer(illustrate)
-        self._scorer.watch(world)
+        self.scorer = scenario.scorer(illustrate)
+        self.scorer.watch(world)
 
         def develop(exposure: Any) -> Any:
-            self._scorer.witness(exposure)
+            self.scorer.witness(exposure)
             return optics.develop(exposure)
 
-        devices = Injector(env, world, scenario.faults, scenario.seed).drivers(plan.devices, develop)
+        injector = Injector(env, world, scenario.seed)
+        may_fail = plan.devices.actuators if amendable else {fault.device for fault in scenario.faults}
+        devices = injector.drivers(plan.devices, develop, may_fail)
         controller = scenario.yardstick(world) if controller is None else controller
         self.rig = Rig(scenario, plan, env, world, devices, optics.perceiver, controller)
+        self.rig.follow(lambda amended: injector.follow(amended.faults))
+        self.rig.follow(self.scorer.amend)
         self._rows = ticks(scenario.duration_s) // ticks(scenario.ROW_S) + 1
-        self._trace = TraceBuilder(scenario.TRUTH, plan, self._rows)
+        self.trace = TraceBuilder(scenario.TRUTH, plan, self._rows)
         self._events = self.rig.events
         self._faults: Mapping[str, str] = {}
         self._wall_s = 0.0
@@ -97,8 +105,8 @@ class Run:
                 for record in records:
                     # The first step is the self-test, in which compiled code is loaded.
                     started_s = started_s or time.perf_counter()
-                    self._trace.add(record)
-                    self._scorer.add(record)
+                    self.trace.add(record)
+                    self.scorer.add(record)
                     if record.inputs.faults or record.outputs.faults or self._faults:
                         self._log_faults(record)
                     yield record
@@ -117,27 +125,27 @@ class Run:
         return self.outcome()
 
     def outcome(self, error: BaseException | None = None) -> Outcome:
-        trace = self._trace.build()
+        trace = self.trace.build()
         judged = self.rig.scenario.meaningful(trace)
-        findings = judge(self.rig.scenario, judged, self._simulated)
+        findings = judge(self.rig.scenario, judged, self.simulated)
         account = account_for(error) if error else {}
         if unsafe := self.rig.unsafe:
             account = account or account_for(RunError())
             account["error"] = "; ".join([account["error"], *unsafe] if error else unsafe)
-        truth = self.rig.world.metrics() if self._simulated else {}
+        truth = self.rig.world.metrics() if self.simulated else {}
         result = Result(
             *self._labels,
             verdict="error" if account else overall(findings),
             sim_s=float(trace["t_s"][-1]),
             wall_s=round(self._wall_s, 4),
             camera_errors=self._camera_errors,
-            metrics={**self._scorer.metrics(judged), **truth},
+            metrics={**self.scorer.metrics(judged), **truth},
             requirements=findings,
             events=self._events,
-            terms=None if self._simulated else self.rig.scenario.terms(),
+            terms=None if self.simulated else self.rig.scenario.terms(),
             **account,
         )
-        return Outcome(result, trace, self._scorer.pictures())
+        return Outcome(result, trace, self.scorer.pictures())
 
     def _keep_sampling(self) -> Generator[simpy.Event, None, None]:
         period = ticks(self.rig.scenario.ROW_S)
@@ -146,8 +154,8 @@ class Run:
             self._sample(row)
 
     def _sample(self, row: int) -> None:
-        truth = {**self.rig.world.truth(), **self._scorer.truth()} if self._simulated else {}
-        self._trace.sample(round(row * self.rig.scenario.ROW_S, 6), truth)
+        truth = {**self.rig.world.truth(), **self.scorer.truth()} if self.simulated else {}
+        self.trace.sample(round(row * self.rig.scenario.ROW_S, 6), truth)
 
     def _log_faults(self, record: Record) -> None:
         faults = record.faults

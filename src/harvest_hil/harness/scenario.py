@@ -17,11 +17,14 @@ from harvest_hil.harness.envelope import Envelope, usual_troubles
 from harvest_hil.harness.faults import DEVICE_MODES, LINK_MODES, Fault
 from harvest_hil.harness.kind import Optics, Panel, Scorer, World
 from harvest_hil.harness.properties import AnyRequirement
-from harvest_hil.harness.trace import Trace, stack_signals
+from harvest_hil.harness.trace import Trace
 from harvest_hil.stack import config
 from harvest_hil.stack.config import Misplaced, Section, unknown
 from harvest_hil.stack.devices import COMPUTER, ESTOP
+from harvest_hil.stack.live.view import View
+from harvest_hil.stack.manual import Hold
 from harvest_hil.stack.program import Plan
+from harvest_hil.stack.signals import stack_signals
 
 if TYPE_CHECKING:
     import simpy
@@ -46,6 +49,7 @@ class Scenario(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     compute: Compute = Field("jetson-orin", validate_default=True)
     faults: tuple[Fault, ...] = Field((), max_length=1000)
+    manual: tuple[Hold, ...] = Field((), max_length=1000)
     require: tuple[AnyRequirement, ...] = Field((), max_length=1000)
     vary: dict[str, tuple[float, float]] = Field(default_factory=dict)
 
@@ -88,6 +92,9 @@ class Scenario(Section):
     def natural_duration_s(self) -> float | None:
         """For a kind whose work has an end: the default of `duration_s`."""
         return None
+
+    def live_view(self, scorer: Any) -> View:
+        return View(self.PANELS, self.HEADLINE)
 
     def envelope(self) -> Envelope:
         return Envelope(troubles=usual_troubles(self.plan().devices))
@@ -164,6 +171,12 @@ class Scenario(Section):
                 raise config.complaint(None, [key], error.args[0], source) from None
         return config.validate(data, type(self), source)
 
+    @property
+    def faultable(self) -> list[str]:
+        devices = self.plan().devices
+        names = [name for name in devices.names if name != devices.display]
+        return [*names, COMPUTER] if self.LOCKSTEP_ONLY else names
+
     def fault_modes(self, device: str) -> tuple[str, ...]:
         if device == COMPUTER:
             return ("off", "slow")
@@ -183,8 +196,12 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check_names(self: Self) -> Self:
         plan = self.plan()
-        faultable = [name for name in plan.devices.names if name != plan.devices.display]
-        faultable += [COMPUTER] if self.LOCKSTEP_ONLY else []
+        faultable = self.faultable if self.faults else []
+        for i, hold in enumerate(self.manual):
+            if hold.device not in plan.devices.actuators:
+                raise Misplaced(
+                    unknown("actuator", hold.device, plan.devices.actuators), "manual", i, "device"
+                )
         for i, fault in enumerate(self.faults):
             if fault.device not in faultable:
                 raise Misplaced(unknown("device", fault.device, faultable), "faults", i, "device")

@@ -33,11 +33,11 @@ class SimActuator:
 
 class SimSensor:
     def __init__(self, source: Callable[[], Mapping[str, float]], clock: Clock) -> None:
-        self._source = source
+        self.source = source
         self._clock = clock
 
     def read(self) -> Reading:
-        return Reading(self._clock.now(), self._source())
+        return Reading(self._clock.now(), self.source())
 
 
 class SimCamera:

@@ -33,7 +33,8 @@ class SafetyGate:
         decision = self._program.step(inputs, ready)
         if self._interlocked and (inputs.faults or decision.faults):
             ready = self._lock(ready)
-        for name, wanted in decision.wanted.items():
+        targets = {**decision.wanted, **inputs.manual} if inputs.manual else decision.wanted
+        for name, wanted in targets.items():
             if not math.isfinite(wanted):
                 signal = self._specs[name].signal
                 raise RunError(f"the controller asked for {signal} = {wanted} at {inputs.t_s:g} s")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from harvest_hil.errors import RunError, describe
@@ -12,6 +12,7 @@ from harvest_hil.stack.devices import ESTOP, Devices
 from harvest_hil.stack.drivers.protocols import Camera, DeviceError, Display, Driver, Frame
 from harvest_hil.stack.gate import SafetyGate
 from harvest_hil.stack.health import Readings, WatchedActuator, WatchedSensor
+from harvest_hil.stack.manual import Hold
 from harvest_hil.stack.program import Program
 from harvest_hil.stack.record import Inputs, Outputs, Record
 from harvest_hil.stack.worker import Worker
@@ -31,6 +32,7 @@ class Loop:
     ) -> None:
         any_driver = cast(Mapping[str, Any], drivers)
         self.wake_s = 0.0
+        self.holds: Sequence[Hold] = ()
         self._devices = devices
         self._drivers = drivers
         self._gate = SafetyGate(program, devices.actuators)
@@ -56,7 +58,8 @@ class Loop:
         late_s = max(0.0, self._clock.now() - self.wake_s)
         t_s = self.wake_s if late_s < ON_TIME_S else self.wake_s + late_s
         self._poll(t_s)
-        inputs = Inputs(t_s, self._readings, self._faults, self._worker.collect())
+        manual = {hold.device: hold.value for hold in self.holds if hold.active(t_s)} if self.holds else {}
+        inputs = Inputs(t_s, self._readings, self._faults, self._worker.collect(), manual)
         outputs = self._gate.step(inputs)
         # The photo comes before the commands, one of which may be to dump what it shows.
         frame = self._capture() if outputs.capture else None

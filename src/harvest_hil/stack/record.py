@@ -26,6 +26,8 @@ class Inputs(NamedTuple):
     faults: Mapping[str, str]
     """What is wrong with each device that is not healthy."""
     results: tuple[Result, ...]
+    manual: Mapping[str, float] = {}
+    """Targets set by hand, by actuator."""
 
 
 class Outputs(NamedTuple):

@@ -8,20 +8,24 @@ from harvest_hil.errors import InputError
 from harvest_hil.harness.faults import LINK_MODES, Fault
 from harvest_hil.harness.wiring import StubLink
 from harvest_hil.stack.drivers.bench import Bench
+from harvest_hil.stack.manual import Hold
 
 
-def refuse_on_real_devices(bench: Bench, faults: Iterable[Fault]) -> None:
-    for fault in faults:
-        link = bench.devices[fault.device].link
+def refuse_on_real_devices(bench: Bench, faults: Iterable[Fault], holds: Iterable[Hold]) -> None:
+    acts = [(each.device, f"fault {each.mode}", "the fault") for each in faults]
+    for device, what, remedy in [*acts, *((each.device, "a manual setting", "it") for each in holds)]:
+        link = bench.devices[device].link
         if not bench.links[link].is_stub:
             raise InputError(
-                f"fault {fault.mode} cannot be applied to {fault.device}, which is real on this bench;"
-                f" remove the fault, or give link {link} `port: stub`"
+                f"{what} cannot be applied to {device}, which is real on this bench;"
+                f" remove {remedy}, or give link {link} `port: stub`"
             )
 
 
 def schedule(bench: Bench, links: Mapping[str, StubLink], faults: Iterable[Fault], start_s: float) -> None:
-    """`start_s` is when the run begins on the links' clock."""
+    """`start_s` is when the run begins on the links' clock. These replace any that were scheduled before."""
+    for link in links.values():
+        link.faults.clear()
     for fault in faults:
         if fault.mode in LINK_MODES:
             link = links[bench.devices[fault.device].link]

@@ -26,7 +26,7 @@ Reach = Callable[[Iterable[Fault]], Collection[str]]
 """The devices that some faults can affect."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rig:
     scenario: Scenario
     plan: Plan
@@ -41,6 +41,18 @@ class Rig:
     events: list[Event] = field(default_factory=list)
     unsafe: list[str] = field(default_factory=list)
     """Failures to make a device safe that no injected fault explains. They make the run an error."""
+    _followers: list[Callable[[Scenario], None]] = field(default_factory=list)
+
+    def follow(self, follower: Callable[[Scenario], None]) -> None:
+        """Gives it the scenario now, and again at each `amend`."""
+        self._followers.append(follower)
+        follower(self.scenario)
+
+    def amend(self, scenario: Scenario) -> None:
+        """Between steps in lockstep. Only `faults` and `manual` may differ, and only in what is to come."""
+        self.scenario = scenario
+        for follower in self._followers:
+            follower(scenario)
 
     def report_unsafe(self, failures: Mapping[str, str], reach: Reach) -> None:
         t_s = round(self.env.now / TICKS_PER_S, 3)

@@ -60,7 +60,7 @@ class WallBench:
             )
         bench = self._bench or rig.scenario.stub_bench()
         fit(bench, rig.plan.devices)
-        link_faults.refuse_on_real_devices(bench, rig.scenario.faults)
+        link_faults.refuse_on_real_devices(bench, rig.scenario.faults, rig.scenario.manual)
         with ExitStack() as closing:
             conversation = _Conversation(rig, bench, self._peer, closing)
             closing.enter_context(short_pauses())
@@ -87,6 +87,7 @@ class _Conversation:
             plan=rig.plan.model_dump(mode="json"),
             bench=self._bench.model_dump(mode="json"),
             bench_file=file and str(file),
+            manual=[hold.model_dump() for hold in rig.scenario.manual],
             ports=self._stage.ports,
             excused=sorted(link_faults.touched(self._bench, early)),
         )

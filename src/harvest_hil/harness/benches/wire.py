@@ -25,12 +25,15 @@ TICK_S = 0.1
 class WireBench(SimBench):
     name = "wire"
 
+    def refusal(self, device: str, mode: str) -> None:
+        """It has links and firmware, so it takes every fault."""
+
     def records(self, rig: Rig) -> Generator[Record, None, None]:
         scenario, clock = rig.scenario, WorldClock(rig.env)
         bench = scenario.stub_bench()
         devices = fit(bench, rig.plan.devices)
         links = wire_stubs(bench, rig.devices, clock, scenario.seed)
-        link_faults.schedule(bench, links, scenario.faults, 0.0)
+        rig.follow(lambda amended: link_faults.schedule(bench, links, amended.faults, 0.0))
         rig.env.process(_keep_ticking(rig.env, links.values(), min([TICK_S, *devices.poll_s.values()])))
         ports = {name: MemoryPort(link, clock) for name, link in links.items()}
         # A stream needs threads and the wall clock, so the camera stays on the world.

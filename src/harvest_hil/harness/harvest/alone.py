@@ -50,8 +50,9 @@ def run_alone(
 ) -> Ending:
     bench = Bench.load(bench_file)
     plan, absent = plan_for(scenario, bench)
-    if scenario.faults:
-        raise InputError("faults cannot be applied to real devices; use a scenario without any")
+    if scenario.faults or scenario.manual:
+        what = "faults" if scenario.faults else "manual settings"
+        raise InputError(f"{what} cannot be applied to real devices; use a scenario without any")
     if stubs := [n for n in plan.devices.names if n in bench.devices and bench.link_of(n).is_stub]:
         raise InputError(
             f"{bench_file}: {stubs[0]} is on a stub, which needs `run`, or `serve` and --connect"

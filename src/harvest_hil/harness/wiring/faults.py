@@ -15,12 +15,15 @@ class LinkFaults:
         """`by` is the share of bytes that are lost or flipped."""
         self._windows.append((mode, at_s, until_s, by))
 
+    def clear(self) -> None:
+        self._windows = []
+
     def unplugged(self, t_s: float) -> bool:
         return bool(self._windows) and any(m == "unplugged" and a <= t_s < b for m, a, b, _ in self._windows)
 
     def apply(self, data: bytes, t_s: float) -> bytes:
         """The bytes as they reach the other end."""
-        if not (data and self._windows):
+        if not data:
             return data
         self._events += 1
         for index, (mode, at_s, until_s, share) in enumerate(self._windows):

@@ -21,7 +21,7 @@ from harvest_hil.errors import InputError, RunError, describe
 from harvest_hil.stack.codec import RecordCodec
 from harvest_hil.stack.record import Record
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_PORT = 7810
 BEAT_S = 0.25
 SILENCE_S = 3.0

@@ -15,6 +15,7 @@ from harvest_hil.errors import RunError, account_for
 from harvest_hil.stack import config
 from harvest_hil.stack.codec import RecordCodec
 from harvest_hil.stack.drivers.bench import Bench
+from harvest_hil.stack.manual import Hold
 from harvest_hil.stack.program import Plan, load_plan
 from harvest_hil.stack.realtime.background import Background
 from harvest_hil.stack.realtime.channel import SILENCE_S, Channel, Gone, Message
@@ -40,7 +41,8 @@ def take_part(channel: Channel, setup: Message, read_orders: Callable[[Message],
         orders = read_orders(setup)
         with hold(orders.bench, orders.bench_file):
             bench = orders.bench.with_ports(orders.stub_ports)
-            session = Session(orders.plan, bench, orders.provider, setup["excused"])
+            holds = [config.validate(each, Hold, "a manual setting") for each in setup["manual"]]
+            session = Session(orders.plan, bench, orders.provider, setup["excused"], holds)
             listener.tell(session)
             sender = Background("sending to serve", partial(channel.send_step, RecordCodec(orders.plan)))
             try:

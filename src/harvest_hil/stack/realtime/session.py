@@ -11,7 +11,7 @@ import queue
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,6 +21,7 @@ from harvest_hil.stack.clock import WallClock
 from harvest_hil.stack.drivers.bench import Bench, open_drivers
 from harvest_hil.stack.drivers.fit import fit
 from harvest_hil.stack.loop import Loop
+from harvest_hil.stack.manual import Hold
 from harvest_hil.stack.program import Plan
 from harvest_hil.stack.realtime.background import ThreadWorker
 from harvest_hil.stack.realtime.roll_call import RollCall
@@ -66,10 +67,15 @@ class Fenced:
 
 class Session:
     def __init__(
-        self, plan: Plan, bench: Bench, provider: str = "cpu", excused: Collection[str] = ()
+        self,
+        plan: Plan,
+        bench: Bench,
+        provider: str = "cpu",
+        excused: Collection[str] = (),
+        holds: Sequence[Hold] = (),
     ) -> None:
         """Does all that is slow or may be refused, and touches no device."""
-        self._bench = bench
+        self._bench, self._holds = bench, holds
         self._devices = fit(bench, plan.devices)
         self._program = plan.program()
         self._perceiver = plan.perceiver(provider)
@@ -121,6 +127,7 @@ class Session:
         clock = self._clock
         try:
             loop = Loop(self._devices, drivers, self._program, worker, clock)
+            loop.holds = self._holds
             while not self._stopping.wait(min(loop.wake_s, end_s) - clock.now()) and loop.wake_s < end_s:
                 first, self._armed, self._stepped_s = not self._armed, True, clock.now()
                 record = loop.step()
