@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from harvest_hil.cli.options import parse_sets, suite_options
+from harvest_hil.cli.start import head_start
 from harvest_hil.errors import InputError
 
 
@@ -22,9 +23,10 @@ from harvest_hil.errors import InputError
 )
 def compare(controllers: str, perception: bool, **options: Any) -> None:
     """Run several controllers on the same seeds (five by default), and compare them."""
-    from harvest_hil.cli.suite import run_suite
-    from harvest_hil.harness.contenders import contenders
-    from harvest_hil.harness.report.comparison import analyse_comparison
+    with head_start(options, options["seeds"]):
+        from harvest_hil.cli.suite import run_suite
+        from harvest_hil.harness.contenders import contenders
+        from harvest_hil.harness.report.comparison import analyse_comparison
 
     for key in parse_sets(options["sets"]):
         if key.partition(".")[0] == "controller":

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from harvest_hil.cli.search_options import search_options
+from harvest_hil.cli.start import head_start
 from harvest_hil.errors import InputError
 
 
@@ -49,12 +50,13 @@ def falsify(
 
     A scenario that requires nothing is held to the ready-made properties.
     """
-    from harvest_hil.cli.search import load_one, run_search
-    from harvest_hil.harness.report.falsify import FILES, report_hunt, save_counterexample
-    from harvest_hil.harness.search.campaign import Campaign
-    from harvest_hil.harness.search.falsify import BATCH, SHRINK_RUNS, Hunt, pursue, search
-    from harvest_hil.harness.search.proposer import Proposer
-    from harvest_hil.harness.search.space import falsify_space
+    with head_start(options, min(budget, batch or 2)):
+        from harvest_hil.cli.search import load_one, run_search
+        from harvest_hil.harness.report.falsify import FILES, report_hunt, save_counterexample
+        from harvest_hil.harness.search.campaign import Campaign
+        from harvest_hil.harness.search.falsify import BATCH, SHRINK_RUNS, Hunt, pursue, search
+        from harvest_hil.harness.search.proposer import Proposer
+        from harvest_hil.harness.search.space import falsify_space
 
     if options["out"] and path.resolve() in [(options["out"] / name).resolve() for name in FILES]:
         raise InputError(f"--out would replace {path}; choose another folder")

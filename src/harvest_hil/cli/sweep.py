@@ -11,6 +11,7 @@ import click
 
 from harvest_hil.cli.options import parse_sets
 from harvest_hil.cli.search_options import search_options
+from harvest_hil.cli.start import head_start
 from harvest_hil.errors import InputError
 
 
@@ -35,11 +36,12 @@ def sweep(
     **options: Any,
 ) -> None:
     """Run a scenario all over its `vary:` ranges, and map its margins."""
-    from harvest_hil.cli.search import load_one, run_search
-    from harvest_hil.harness.report.sweep import FILES, report_sweep
-    from harvest_hil.harness.search.campaign import Campaign
-    from harvest_hil.harness.search.space import sweep_space
-    from harvest_hil.harness.search.sweep import grid_levels, sweep_points
+    with head_start(options, budget):
+        from harvest_hil.cli.search import load_one, run_search
+        from harvest_hil.harness.report.sweep import FILES, report_sweep
+        from harvest_hil.harness.search.campaign import Campaign
+        from harvest_hil.harness.search.space import sweep_space
+        from harvest_hil.harness.search.sweep import grid_levels, sweep_points
 
     space = sweep_space(load_one(path, controller, model, sets), properties, _choices(each) if each else ())
     levels = grid_levels(space, budget) if grid else None

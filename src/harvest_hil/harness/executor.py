@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import signal
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Protocol
 
@@ -19,8 +16,8 @@ from harvest_hil.errors import InputError, RunError
 from harvest_hil.harness.benches.rig import Bench
 from harvest_hil.harness.benches.turns import Turns
 from harvest_hil.harness.jobs import Done, Job, execute
+from harvest_hil.harness.workers import cores, next_worker, now_and_then
 
-REPORT_S = 0.2
 WIND_DOWN_S = 3.0
 HUNG_S = 120.0
 """Wall time without a step. It leaves room for numba's first compilation on a busy machine."""
@@ -52,8 +49,7 @@ def open_executor(
         return closing(Cluster(cluster))
     if workers == 0:
         return closing(InProcess())
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return closing(Processes(workers or cores or 1))
+    return closing(Processes(workers or cores()))
 
 
 class InProcess:
@@ -61,7 +57,7 @@ class InProcess:
         self, jobs: Iterable[tuple[int, Job]], folder: Path, progress: Progress
     ) -> Generator[tuple[int, Done], None, None]:
         for index, job in jobs:
-            yield index, execute(job, folder, _now_and_then(partial(progress, index)))
+            yield index, execute(job, folder, now_and_then(partial(progress, index)))
 
     def close(self) -> None:
         """It holds nothing."""
@@ -113,11 +109,8 @@ class Processes:
 
 class _Worker:
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs,), daemon=True)
-        self._process.start()
-        theirs.close()
+        worker = next_worker()
+        self.pipe, self._process, self.stop = worker.pipe, worker.process, worker.stop
 
     def give(self, index: int, job: Job, folder: Path) -> None:
         self.index, self.job = index, job
@@ -143,11 +136,6 @@ class _Worker:
     def interrupt(self) -> None:
         self._process.terminate()
 
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
-        self.pipe.close()
-
 
 def _wind_down(busy: list[_Worker], progress: Progress) -> Generator[tuple[int, Done], None, None]:
     """Gives each run a moment to hand in the trace that it has so far."""
@@ -160,26 +148,3 @@ def _wind_down(busy: list[_Worker], progress: Progress) -> Generator[tuple[int, 
                 if done := worker.listen(progress, HUNG_S):
                     yield worker.index, replace(done, abandoned=done.result.cause == "interrupt")
                     break
-
-
-def _work(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt means.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        while True:
-            job, folder = pipe.recv()
-            done = execute(job, folder, _now_and_then(pipe.send))
-            print(end="", flush=True)  # What a controller printed would be lost when this process is killed.
-            pipe.send(done)
-
-
-def _now_and_then(report: Callable[[float], None]) -> Callable[[float], None]:
-    due_s = 0.0
-
-    def maybe(t_s: float) -> None:
-        nonlocal due_s
-        if (now_s := time.monotonic()) >= due_s:
-            due_s = now_s + REPORT_S
-            report(t_s)
-
-    return maybe

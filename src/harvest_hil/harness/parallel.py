@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from harvest_hil.harness.workers import cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -14,11 +15,6 @@ R = TypeVar("R")
 MAX_PIXELS = 45_000_000
 """In hand at once: two drone photos, however many cores there are."""
 MAX_WORKERS = 8
-
-
-def cores() -> int:
-    found = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return found or 1
 
 
 def in_order(

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 import numpy as np
 
 from harvest_hil.errors import InputError
-from harvest_hil.harness.parallel import cores
+from harvest_hil.harness.workers import cores
 from harvest_hil.stack.perception import cover
 from harvest_hil.stack.perception.grain import GrainPerceiver
 from harvest_hil.stack.perception.measurement import Measurement, impurity_pct

@@ -1,0 +1,21 @@
+"""A quick start for the commands that run scenarios."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+
+@contextmanager
+def head_start(options: Mapping[str, Any], runs: int) -> Iterator[None]:
+    """Goes around a command's imports, so that workers load meanwhile. There will be at least `runs` runs."""
+    from harvest_hil.harness.workers import cores, loading_libraries, spare_workers
+
+    if options["bench"] in ("sim", "wire") and not options["cluster"]:
+        workers = cores() if options["jobs"] is None else options["jobs"]
+        click.get_current_context().with_resource(spare_workers(min(workers, runs)))
+    with loading_libraries():
+        yield
