@@ -17,6 +17,7 @@ _X = np.linspace(-1, 1, WIDTH // _COARSE, dtype=np.float32)[None, :]
 _Y = np.linspace(-1, 1, HEIGHT // _COARSE, dtype=np.float32)[:, None]
 _OFF_AXIS = 0.6 * _X**2 + 0.4 * _Y**2
 _BATCH_PX = 4096  # small enough to stay in the first cache
+_LINE_TEXELS = 16  # in one line of the cache
 
 
 def shade(view: View, shapes: Shapes, look: Look) -> np.ndarray:
@@ -38,7 +39,13 @@ def shade(view: View, shapes: Shapes, look: Look) -> np.ndarray:
     image = np.full((HEIGHT, WIDTH), 0x010101 * look.wall, np.uint32)
     texels = shapes.texels.view(np.uint32).reshape(len(shapes.texels), -1)
     light = _light(view, to_uv, look)
-    _shade_runs(image, light, view.runs, texels, view.shape, view.centre_px, to_uv, lean, palette)
+    starts = np.searchsorted(view.runs[:, 0], np.arange(len(view.shape) + 1))
+    seen = np.flatnonzero(np.diff(starts))
+    # Together the textures are larger than the cache, so particles that share one are lit in a row.
+    order = seen[np.argsort(view.shape[seen])]
+    _shade_runs(
+        image, light, view.runs, starts, order, texels, view.shape, view.centre_px, to_uv, lean, palette
+    )
     return cv2.cvtColor(image.view(np.uint8).reshape(HEIGHT, WIDTH, 4), cv2.COLOR_BGRA2BGR)
 
 
@@ -82,6 +89,8 @@ def _shade_runs(
     image: np.ndarray,
     light: np.ndarray,
     runs: np.ndarray,
+    starts: np.ndarray,
+    order: np.ndarray,
     texels: np.ndarray,
     shape: np.ndarray,
     centre: np.ndarray,
@@ -93,27 +102,33 @@ def _shade_runs(
     rows, columns = TEXELS
     u_scale, v_scale = 32768 * columns / REACH, 32768 * rows / REACH
     pixels, reaching = np.empty(_BATCH_PX + WIDTH, np.uint32), np.empty(_BATCH_PX + WIDTH, np.uint8)
-    first = filled = 0
-    for run in range(len(runs)):
-        p, y, left, right = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
-        dx, dy = left - centre[p, 0], y - centre[p, 1]
-        u = int((dx * to_uv[p, 0, 0] + dy * to_uv[p, 0, 1] + REACH) * u_scale)
-        v = int((dx * to_uv[p, 1, 0] + dy * to_uv[p, 1, 1] + REACH) * v_scale)
+    fetched = u64(len(texels))
+    for p in order:
+        surface, first, filled = u64(shape[p]), starts[p], 0
         du, dv = int(to_uv[p, 0, 0] * u_scale), int(to_uv[p, 1, 0] * v_scale)
-        surface = u64(shape[p])
-        for x in range(u64(left), u64(right)):
-            pixels[u64(filled)] = texels[surface, u64((v >> 16) * columns + (u >> 16))]
-            reaching[u64(filled)] = light[u64(y), x]
-            u, v, filled = u + du, v + dv, filled + 1
-        if filled >= _BATCH_PX or run + 1 == len(runs) or runs[run + 1, 0] != p:
-            _colour(pixels[:filled], reaching, lean[p, 0], lean[p, 1], palette[p])
-            filled = 0
-            for done in range(first, run + 1):
-                row, start, length = u64(runs[done, 1]), u64(runs[done, 2]), runs[done, 3] - runs[done, 2]
-                for x in range(u64(length)):
-                    image[row, start + x] = pixels[u64(filled) + x]
-                filled += length
-            first, filled = run + 1, 0
+        if surface != fetched:
+            # Reading a texture in order fetches it several times faster than the scattered reads below do.
+            fetched = surface
+            for line in range(texels.shape[1] // _LINE_TEXELS):
+                pixels[0] ^= texels[surface, u64(line * _LINE_TEXELS)]
+        for run in range(starts[p], starts[p + 1]):
+            y, left, right = runs[run, 1], runs[run, 2], runs[run, 3]
+            dx, dy = left - centre[p, 0], y - centre[p, 1]
+            u = int((dx * to_uv[p, 0, 0] + dy * to_uv[p, 0, 1] + REACH) * u_scale)
+            v = int((dx * to_uv[p, 1, 0] + dy * to_uv[p, 1, 1] + REACH) * v_scale)
+            for x in range(u64(left), u64(right)):
+                pixels[u64(filled)] = texels[surface, u64((v >> 16) * columns + (u >> 16))]
+                reaching[u64(filled)] = light[u64(y), x]
+                u, v, filled = u + du, v + dv, filled + 1
+            if filled >= _BATCH_PX or run + 1 == starts[p + 1]:
+                _colour(pixels[:filled], reaching, lean[p, 0], lean[p, 1], palette[p])
+                filled = 0
+                for done in range(first, run + 1):
+                    row, start, length = u64(runs[done, 1]), u64(runs[done, 2]), runs[done, 3] - runs[done, 2]
+                    for x in range(u64(length)):
+                        image[row, start + x] = pixels[u64(filled) + x]
+                    filled += length
+                first, filled = run + 1, 0
 
 
 @njit(cache=True, fastmath=True)
