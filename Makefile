@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 WEIGHTS := models/harvest_models/runtime/weights
 TRAIN := $(BIN)/harvest-hil train --threads 1
 
-.PHONY: run test lint impurity-model residue-model survey-model weeds-model
+.PHONY: run test lint bench impurity-model residue-model survey-model weeds-model
 
 run: .venv/installed
 	$(BIN)/harvest-hil run scenarios/harvest
@@ -18,6 +18,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# BENCH="--help" tells how to choose rows.
+bench: .venv/installed-dev
+	@$(BIN)/python benchmarks/bench.py $(BENCH)
 
 impurity-model: .venv/installed-dev
 	$(TRAIN) impurity --start scratch --minutes 40 --out out/models/impurity.onnx

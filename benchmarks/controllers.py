@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import simpy
+from peers import bare_simpy
 
 import harvest_hil
 from harvest_hil import Scenario
@@ -87,23 +87,12 @@ def scores(seeds: int) -> None:
     print(f"which is dearer by {dearer}. Target: at most 5 %.")
 
 
-def bare_simpy() -> None:
-    def tick():
-        while True:
-            yield env.timeout(0.1)
-
-    env = simpy.Environment()
-    for _ in range(4):
-        env.process(tick())
-    env.run(until=SPEED_S)
-
-
 def speed() -> None:
     scenario = Scenario.of(duration_s=SPEED_S, crop={"moisture_pct": {0: 12, SPEED_S: 19}})
     jobs = {
         "loop with rules (target 1,000x)": lambda: harvest_hil.run(scenario, "rules", camera="surrogate"),
         "loop with adaptive (target 500x)": lambda: harvest_hil.run(scenario, "adaptive", camera="surrogate"),
-        "bare SimPy, four 10 Hz processes": bare_simpy,
+        "bare SimPy, four 10 Hz processes": lambda: bare_simpy(SPEED_S),
     }
     print("\nSimulated seconds for each second of one core, best of three")
     for title, job in jobs.items():

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import simpy
 
 HERE = Path(__file__).parent
 PYTHON = HERE / ".venv-peers" / "bin" / "python"
@@ -28,6 +29,19 @@ def export_peer(name, classes, size, folder):
     subprocess.run([PYTHON, "-W", "ignore", HERE / "vision_peer.py", *words], check=True)
     path.with_suffix(".yaml").write_text(f"classes: [{', '.join(classes)}]\nmean: 0\nstd: 1\n")
     return path.with_suffix(".yaml")
+
+
+def bare_simpy(seconds):
+    """Four 10 Hz processes that do nothing: the floor for a simulation."""
+
+    def tick():
+        while True:
+            yield env.timeout(0.1)
+
+    env = simpy.Environment()
+    for _ in range(4):
+        env.process(tick())
+    env.run(until=seconds)
 
 
 def median_ms(work, inputs):

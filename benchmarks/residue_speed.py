@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 from peers import export_peer, median_ms
+from stopwatch import CLI, timed
 
 from harvest_models.runtime.segmenter import Segmenter
 from harvest_models.runtime.tasks import RESIDUE
@@ -23,12 +21,8 @@ FLIGHT_PHOTOS = 6
 
 def measure(path):
     """Seconds from the shell, and peak megabytes, on two cores."""
-    command = [sys.executable, "-m", "harvest_hil", "measure", "residue", "--json", path]
-    began = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        raise SystemExit("measure failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    taken = timed([*CLI, "measure", "residue", "--json", path])
+    return taken.wall_s, taken.peak_mb
 
 
 def main(scratch):

@@ -5,11 +5,11 @@ python benchmarks/search_scale.py memory [--runs 1000 10000]
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from stopwatch import timed
 
 SCENARIO = """
 duration_s: {duration_s}
@@ -39,15 +39,9 @@ def sweep(runs: int, jobs: int, duration_s: float) -> tuple[float, list[float], 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "s.yaml").write_text(SCENARIO.format(duration_s=duration_s))
         words = f"sweep s.yaml --budget {runs} --jobs {jobs} --out out".split()
-        began = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-c", MEASURED, *words], cwd=folder, capture_output=True, text=True
-        )
-        wall_s = time.perf_counter() - began
-        if done.returncode > 1 or f"of {runs} runs passed" not in done.stdout:
-            raise SystemExit(done.stderr)
-        peaks = [int(word) / 1000 for word in done.stdout.split()[-2:]]
-        return wall_s, peaks, Path(folder, "out/report.html").stat().st_size / 1e6
+        taken = timed([sys.executable, "-c", MEASURED, *words], folder, codes=(0, 1))
+        peaks = [int(word) / 1000 for word in taken.output.split()[-2:]]
+        return taken.wall_s, peaks, Path(folder, "out/report.html").stat().st_size / 1e6
 
 
 def workers(runs: int, jobs: int) -> None:
