@@ -38,8 +38,8 @@ def simple(write):
     return write("ours.yaml", SIMPLE)
 
 
-def test_the_reference_file_and_an_empty_one_are_the_reference_machine(write):
-    assert read_machine(SHIPPED / "reference.yaml") == read_machine(write("m.yaml", "")) == Machine()
+def test_the_reference_file_and_one_with_no_changes_are_the_reference_machine(write):
+    assert read_machine(SHIPPED / "reference.yaml") == read_machine(write("m.yaml", "{}")) == Machine()
 
 
 def test_one_field_of_one_actuator_can_change(write):

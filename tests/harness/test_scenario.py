@@ -62,7 +62,7 @@ vary:
         ("batch: {}\nterrain: {roll_deg: 3}", "no effect on a batch"),
         ("faults: [{device: estop, mode: pressed, for_s: 0.1}]", "too short"),
         ("", "empty"),
-        ("seed: " + "[" * 500, "depth"),
+        ("seed: " + "[" * 500, "20 levels"),
         ("#" * 1_000_001, "larger than the limit"),
         (
             "a0: &a0 [1]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" for i in range(9)),

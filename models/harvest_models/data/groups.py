@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from harvest_models.data.formats.folder import Folder, fold, written_path
 from harvest_models.data.photos import PHOTO_ENDINGS
-from harvest_models.data.tables import Table, plain_name, read_table
+from harvest_models.data.tables import Table, plain_name, read_table, same_text
 
 _PHOTO_COLUMNS = ("image", "photo", "file", "filename", "file_name", "image_name", "name", "path")
 _ROBOFLOW_COPY = re.compile(r"(.+?)(?:_(?:jpe?g|png|bmp|webp|tiff?))*\.rf\.[0-9a-z]{16,}", re.IGNORECASE)
@@ -63,7 +63,7 @@ def _from_table(folder: Folder, photos: Sequence[Path], table: Table, column: st
     by_stem: dict[str, dict[str, int]] = {}
     for line, name, cell in zip(table.lines, names, table.texts(column), strict=True):
         if name and cell:
-            group = spellings.setdefault(fold(cell), cell)
+            group = spellings.setdefault(same_text(cell), cell)
             rows.setdefault(_key(name), {})[group] = line
             by_stem.setdefault(PurePosixPath(_key(name)).name, {})[group] = line
     groups = []

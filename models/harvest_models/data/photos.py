@@ -79,7 +79,10 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[Image.Image
             yield opened
     except UnidentifiedImageError:
         raise ValueError(f"{path}: not an image in a format that can be read, such as JPEG or PNG") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise ValueError(f"{path}: it is over {most} megapixels: cut it into tiles") from None
+    except (OSError, ValueError, SyntaxError) as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 

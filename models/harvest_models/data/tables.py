@@ -6,37 +6,52 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
+from string import ascii_letters
 
 MAX_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 100
 _BLANKS = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SUMMARY = re.compile(r"#(?!N/A|\d)|((grand |sub)?totals?|sum|average|mean):?$", re.IGNORECASE)
-_DECORATION = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys("% '\N{NO-BREAK SPACE}\u202f"))
+_DECORATION = str.maketrans({"\N{MINUS SIGN}": "-"} | dict.fromkeys("% '\N{RIGHT SINGLE QUOTATION MARK}"))
 _NUMBER = {
     point: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}(\{group}\d{{3}})+)(\{point}\d*)?(?<=[\d.,])([eE][+-]?\d+)?")
     for point, group in (".,", ",.")
 }
 
 
+def same_text(text: str) -> str:
+    """The same for texts that differ only by letter case, spacing, or how a system stores accents."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def plain_name(title: str) -> str:
     """`Moisture (%)` is `moisture_pct`."""
-    return re.sub(r"[\W_]+", "_", title.replace("%", " pct").casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", same_text(title).replace("%", " pct")).strip("_")
 
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that can read it."""
-    text = cell.translate(_DECORATION)
+    text = unicodedata.normalize("NFKC", cell).translate(_DECORATION)
     values = {
         point: float(text.replace(group, "").replace(point, "."))
         for point, group in (".,", ",.")
         if _NUMBER[point].fullmatch(text) and re.match(r"[+-]?[.,]?\d", text)
     }
     return {point: value for point, value in values.items() if math.isfinite(value)}
+
+
+def _without_unit(cell: str, column: str) -> str:
+    """`12 mm` is `12` under `sieve_mm`. Any other unit stays, and so is refused."""
+    number = cell.rstrip(ascii_letters + "/ \N{DEGREE SIGN}")
+    unit = plain_name(cell[len(number) :].replace("\N{DEGREE SIGN}", "deg")) if number != cell else ""
+    is_its_own = unit and re.search(rf"_{unit.replace('_', '_?')}$", column)
+    return number if number and is_its_own else cell
 
 
 def _decimal_mark(cells: Iterator[str]) -> str | None:
@@ -64,7 +79,7 @@ class Table:
 
     def numbers(self, column: str, *, blanks: bool = False) -> list[float]:
         """With `blanks`, an empty cell is NaN; without, it is an error."""
-        cells = self.texts(column)
+        cells = [_without_unit(cell, column) for cell in self.texts(column)]
         mark = None
         numbers = []
         for line, cell in zip(self.lines, cells, strict=True):
@@ -137,7 +152,7 @@ def read_table(
                     best = score, i + 1 + has_units, separator, names
         score, first_row, separator, columns = best
         if not score:
-            wanted = "the columns needed" if callable(known) else ", ".join(known)
+            wanted = "the columns needed" if callable(known) else ", ".join(sorted(known))
             raise refusal(f"{path}: found no header row naming {wanted} (it must be CSV, saved as UTF-8)")
         body = list(islice(records(separator), first_row, None))
         # A quote that is never closed would swallow the rest of the file as one cell.

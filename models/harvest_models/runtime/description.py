@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-MAX_BYTES = 1 << 20
-
 
 def is_description(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
@@ -19,14 +17,9 @@ def read_description(path: Path) -> tuple[Path, dict[str, Any]]:
         raise ValueError(f"{path}: no such model file")
     if not is_description(path):
         return path, {}
-    from ruamel.yaml import YAML, YAMLError  # Deferred: training must not need it.
+    from harvest_models.runtime.yaml_text import read_yaml  # Deferred: training must not need ruamel.
 
-    if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path}: a model's description may be {MAX_BYTES >> 20} MB at the most")
-    try:
-        keys = YAML(typ="safe", pure=True).load(path)
-    except (YAMLError, RecursionError) as error:
-        raise ValueError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    keys = read_yaml(path, "safe")
     if not isinstance(keys, dict):
         raise ValueError(f"{path}: a model's description is a map, with onnx, classes, mean and std")
     onnx = str(keys.pop("onnx", path.with_suffix(".onnx").name))

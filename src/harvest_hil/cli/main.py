@@ -6,11 +6,13 @@ import sys
 import click
 
 from harvest_hil.errors import InputError, RunError
+from harvest_hil.outputs import sealing
 
 # Each is a module here with a click command of the same name. Heavy imports go inside the command.
 COMMANDS = [
     "run",
     "init",
+    "schema",
     "compare",
     "sweep",
     "falsify",
@@ -38,7 +40,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with sealing():
+                super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from math import inf
 from numbers import Real
 from typing import Any
@@ -11,6 +13,18 @@ from typing import Any
 from pydantic import BeforeValidator
 
 from harvest_hil.stack.config import STRAY, Misplaced
+
+
+@dataclass(frozen=True)
+class _Curve(BeforeValidator):
+    low: float = -inf
+    high: float = inf
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, Any]:
+        number = {"type": "number", "minimum": self.low, "maximum": self.high}
+        points = {"additionalProperties": number, "minProperties": 1, "propertyNames": {"pattern": r"^\d"}}
+        about = f"From {self.low:g} to {self.high:g}: one number, or a map from seconds to numbers."
+        return number | points | {"type": ["number", "object"], "description": about}
 
 
 def curve(low: float, high: float) -> BeforeValidator:
@@ -31,7 +45,7 @@ def curve(low: float, high: float) -> BeforeValidator:
                 raise Misplaced(str(error), t_s) from None
         return dict(sorted(points.items()))
 
-    return BeforeValidator(check)
+    return _Curve(check, low=low, high=high)
 
 
 def _number(value: Any, low: float, high: float, what: str = "a plain number") -> float:
@@ -40,6 +54,6 @@ def _number(value: Any, low: float, high: float, what: str = "a plain number") -
             value = float(value)
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError(f"should be {what}, with a point for decimals and no unit, not {value!r:.60}")
-    if not low <= float(value) <= high or float(value) == inf:
-        raise ValueError(f"should be from {low:g} to {high:g}, not {float(value):g}")
+    if not low <= value <= min(high, sys.float_info.max):
+        raise ValueError(f"should be from {low:g} to {high:g}, not {str(value).removesuffix('.0'):.60}")
     return float(value)

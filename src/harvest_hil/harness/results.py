@@ -121,7 +121,7 @@ def read_results(path: Path) -> tuple[list[Result], float]:
         return TypeAdapter(list[Result]).validate_python(document["runs"]), document.get("min_pass", 1.0)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, ValidationError):
+    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, RecursionError, ValidationError):
         raise InputError(f"{path}: not a results.json that harvest-hil wrote") from None
 
 

@@ -38,6 +38,7 @@ KINDS = {
 }
 DEFAULT_KIND = "harvest"
 MAX_DURATION_S = 48 * 3600
+MAX_RANGES = 60
 
 Self = TypeVar("Self", bound="Scenario")
 
@@ -51,7 +52,7 @@ class Scenario(Section):
     faults: tuple[Fault, ...] = Field((), max_length=1000)
     manual: tuple[Hold, ...] = Field((), max_length=1000)
     require: tuple[AnyRequirement, ...] = Field((), max_length=1000)
-    vary: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    vary: dict[str, tuple[float, float]] = Field(default_factory=dict, max_length=MAX_RANGES)
 
     TRUTH: ClassVar[tuple[str, ...]]
     """The signals that its world's and its scorer's `truth` give."""
@@ -93,7 +94,8 @@ class Scenario(Section):
         """For a kind whose work has an end: the default of `duration_s`."""
         return None
 
-    def live_view(self, scorer: Any) -> View:
+    def live_view(self, scorer: Any, simulated: bool) -> View:
+        """Real devices leave it without the truth."""
         return View(self.PANELS, self.HEADLINE)
 
     def envelope(self) -> Envelope:

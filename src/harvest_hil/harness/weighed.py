@@ -17,7 +17,7 @@ from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.requirements import Finding, Requirement, overall
 from harvest_hil.harness.results import Result
 from harvest_hil.harness.scenario import KINDS, Scenario
-from harvest_hil.harness.tables import Table, read_table
+from harvest_hil.harness.tables import Table, read_table, same_text
 from harvest_hil.harness.trace import Trace
 from harvest_hil.outputs import OutputFolder
 
@@ -74,11 +74,11 @@ def _share_out(table: Table, runs: Sequence[Result], signals: set[str]) -> list[
     selectors = {name: table.texts(name) for name in SELECTORS if name in table.columns}
     rows: list[list[int]] = [[] for _ in runs]
     for row, line in enumerate(table.lines):
-        wanted = {name: cells[row].casefold() for name, cells in selectors.items() if cells[row]}
+        wanted = {name: same_text(cells[row]) for name, cells in selectors.items() if cells[row]}
         found = [
             i
             for i, run in enumerate(runs)
-            if all(str(getattr(run, k)).casefold() == v for k, v in wanted.items())
+            if all(same_text(str(getattr(run, k))) == v for k, v in wanted.items())
         ]
         if len(found) != 1:
             problem = "could be of several runs; fill in scenario and seed" if found else "matches no run"

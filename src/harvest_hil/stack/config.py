@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import difflib
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic.fields import FieldInfo
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from harvest_hil.errors import InputError
-
-MAX_BYTES = 1_000_000
-MAX_VALUES = 200_000
-MAX_DEPTH = 20
+from harvest_models.runtime import yaml_text
+from harvest_models.runtime.yaml_text import MAX_DEPTH, MAX_VALUES, TOO_MUCH
 
 Model = TypeVar("Model", bound=BaseModel)
 Key = str | int | float
@@ -36,7 +33,7 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> str:
     typed = str(name).lower()
     near = [n for n in names if n.startswith(typed + "_")] or difflib.get_close_matches(typed, names, 1, 0.5)
     hint = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(names) or 'nothing'}"
-    return f"unknown {what} {name!r}; {hint}"
+    return f"unknown {what} {name!r:.80}; {hint}"
 
 
 class Section(BaseModel):
@@ -54,9 +51,7 @@ class Section(BaseModel):
             for key, value in data.items():
                 if key not in fields:
                     if cls.model_config["extra"] == "forbid":
-                        raise Misplaced(
-                            STRAY if value is None and _stray(key) else unknown("key", key, fields), key
-                        )
+                        raise Misplaced(_why_unknown(key, value, fields), key)
                 elif isinstance(value, bool) and fields[key].annotation in _NUMBERS:
                     raise Misplaced(f"should be a number, not {str(value).lower()}", key)
             # A list or a map whose entries are all commented out reads as nothing at all.
@@ -69,8 +64,11 @@ _NUMBERS = (float, int, float | None, int | None)
 STRAY = "has no value; write decimals with a point, not a comma, and put a space after each colon"
 
 
-def _stray(key: object) -> bool:
-    return isinstance(key, int) or ":" in str(key)
+def _why_unknown(key: object, value: object, fields: Mapping[str, FieldInfo]) -> str:
+    if value is None and (isinstance(key, int) or ":" in str(key)):
+        return STRAY
+    homes = [name for name, field in fields.items() if key in getattr(field.annotation, "model_fields", ())]
+    return f"unknown key here; indent it under {' or '.join(homes)}" if homes else unknown("key", key, fields)
 
 
 def _is_collection(field: FieldInfo) -> bool:
@@ -78,8 +76,10 @@ def _is_collection(field: FieldInfo) -> bool:
 
 
 def resolve(path: str | Path, info: ValidationInfo) -> Path:
-    """A path that a file names is relative to that file."""
-    found = ((info.context or {}).get("folder", Path()) / Path(path).expanduser()).resolve()
+    """A path that a file names is relative to that file, and may be written as Windows does."""
+    # Unlike `Path.expanduser`, this lets a name start with a tilde.
+    folder, named = (info.context or {}).get("folder", Path()), os.path.expanduser(path)  # noqa: PTH111
+    found = (folder / named if (folder / named).is_file() else folder / named.replace("\\", "/")).resolve()
     if not found.is_file():
         raise ValueError(f"no such file: {found}")
     return found
@@ -99,26 +99,16 @@ def parse(text: str, model: type[Model], source: str = "") -> Model:
 def read(path: str | Path) -> Any:
     """The file's YAML, which remembers its line numbers for `validate`."""
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-    return parse_yaml(content, str(path))
+        return yaml_text.read_yaml(path)
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
-def parse_yaml(content: str | bytes, source: str) -> Any:
-    yaml = YAML()
-    yaml.max_depth = MAX_DEPTH
+def parse_yaml(content: str, source: str) -> Any:
     try:
-        return yaml.load(content)
-    except MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        problem = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
-        raise InputError(f"{source}{line}: not valid YAML: {_one_line(problem)}") from None
-    except (YAMLError, ValueError) as error:
-        raise InputError(f"{source}: not valid YAML in UTF-8: {_one_line(error)}") from None
+        return yaml_text.parse_yaml(content, source)
+    except ValueError as error:
+        raise InputError(str(error)) from None
 
 
 def validate(data: Any, model: type[Model], source: str = "", folder: Path = Path()) -> Model:
@@ -130,7 +120,8 @@ def validate(data: Any, model: type[Model], source: str = "", folder: Path = Pat
         if isinstance(cause, InputError):
             raise cause from None
         where = [key for key in (*first["loc"], *getattr(cause, "where", ())) if key != "[key]"]
-        raise complaint(data, where, str(cause) if cause else _reason(first), source) from None
+        message = str(cause) if isinstance(cause, Exception) else _reason(first)
+        raise complaint(data, where, message, source) from None
 
 
 def complaint(data: Any, where: Sequence[Key], message: str, source: str) -> InputError:
@@ -140,14 +131,14 @@ def complaint(data: Any, where: Sequence[Key], message: str, source: str) -> Inp
 
 
 def plain(data: Any, source: str = "") -> Any:
-    """A copy made of built-in types. It is counted, because YAML aliases can make a small file huge."""
+    """A copy made of built-in types. Data from Python has the limits of a file, so that it can be saved."""
     count = 0
 
     def copy(value: Any, depth: int) -> Any:
         nonlocal count
         count += 1
         if count > MAX_VALUES or depth > MAX_DEPTH:
-            raise InputError(f"{source}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+            raise InputError(f"{source}: {TOO_MUCH}")
         if isinstance(value, Mapping):
             return {copy(key, depth): copy(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):
@@ -160,12 +151,16 @@ def plain(data: Any, source: str = "") -> Any:
 def _reason(error: Any) -> str:
     if error["type"] == "missing":
         return "is required"
+    if error["type"] == "too_long":
+        return f"may have {error['ctx']['max_length']:,} items at most"
     if error["type"] in ("model_type", "dict_type"):
         expected = "should be a map of keys and values"
     elif error["type"] in ("tuple_type", "list_type"):
         expected = "should be a list"
     elif error["type"] in ("float_parsing", "float_type"):
         expected = "should be a plain number, with a point for decimals and no unit"
+    elif error["type"].startswith("date_"):
+        expected = "should be a date, year first, as in 2021-04-25"
     else:
         expected = error["msg"].removeprefix("Input ")
     return f"{expected}, not {error['input']!r:.60}"
@@ -179,7 +174,3 @@ def _line(data: Any, where: Sequence[Key]) -> int | None:
             break
         line, data = places[key][0] + 1, data[key]
     return line
-
-
-def _one_line(text: object) -> str:
-    return " ".join(str(text).split())

@@ -180,7 +180,7 @@ def test_clutter_is_passed_over_and_unlabelled_photos_are_named(pair):
             r"data\.yaml: class 0 is soil here, but background",
         ),
         (lambda root: put(root / "data.yaml", "nc: 2\nnames: [soil]"), "nc is 2, but there are 1 names"),
-        (lambda root: put(root / "data.yaml", "names: [soil"), r"data\.yaml: not valid YAML"),
+        (lambda root: put(root / "data.yaml", "names: [soil"), r"data\.yaml:1: not valid YAML"),
     ],
 )
 def test_faults_are_found_at_once(pair, spoil, cause):

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
 from harvest_models.data.formats.folder import Folder, read_bytes, read_lines, split_named
 from harvest_models.data.formats.sheet import blaming
 from harvest_models.data.naming import Label, colour_in, likeness
 from harvest_models.data.tables import read_table
+from harvest_models.runtime.yaml_text import parse_yaml
 
 LEGEND = re.compile(
     r"(classes|class_names|label_names|labels|label_?map|label_colou?rs)\.txt|.*\.names|_darknet\.labels"
@@ -97,11 +96,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     content = read_bytes(path)
     if not re.search(rb"\bnames[\"']?\s*:", content):
         return {}
-    with blaming(path):
-        try:
-            document = YAML(typ="base").load(content)  # all text, so that a class may be called `no` or `01`
-        except YAMLError as error:
-            raise ValueError(f"not valid YAML ({' '.join(str(error).split())[:160]})") from None
+    document = parse_yaml(content, str(path), "base")  # all text, so that a class may be called `no` or `01`
     return document if isinstance(document, dict) and "names" in document else {}
 
 

@@ -14,6 +14,7 @@ from ruamel.yaml import YAML
 from harvest_hil.errors import InputError
 from harvest_hil.stack import config
 from harvest_hil.stack.config import Misplaced, Section, unknown
+from harvest_models.runtime.yaml_text import MAX_BYTES
 from harvest_sim.combine.machine import DEVICES, Link, Machine, ServoSpec
 from harvest_sim.combine.supply import LIMITS
 
@@ -39,7 +40,7 @@ _LINK_KEYS = {"follows", "ratio", "offset"}
 def read_machine(path: str | Path) -> Machine:
     try:
         with Path(path).open("rb") as file:
-            return _read(Path(path), file.read(config.MAX_BYTES))
+            return _read(Path(path), file.read(MAX_BYTES))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -54,9 +55,9 @@ class Draft:
     """A machine file, or none for the reference machine, to be written again with some values changed."""
 
     def __init__(self, path: Path | None) -> None:
-        data = config.read(path) if path else None
+        data = config.read(path) if path else {}
         self.machine = _machine_of(data, str(path))
-        self._keys = {"format": FORMAT, **(config.plain(data) or {})}
+        self._keys = {"format": FORMAT, **config.plain(data)}
 
     def write(self, path: Path, changes: Iterable[tuple[Sequence[str], float]], remark: str) -> None:
         for (*parents, key), value in changes:
@@ -76,7 +77,9 @@ def servo_key(field: str) -> str:
 
 
 def _machine_of(data: Any, source: str) -> Machine:
-    if isinstance(data, Mapping) and data.get("format", FORMAT) != FORMAT:
+    if data is None:
+        raise InputError(f"{source}: the file is empty")
+    if isinstance(data, Mapping) and data.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         newer = f"this release reads format {FORMAT}, not {data['format']!r:.20}"
         raise config.complaint(data, ["format"], newer, source)
     given = config.validate(data, _schema(), source).model_dump(exclude_unset=True)

@@ -24,9 +24,9 @@ _QUANTITIES: dict[str, tuple[str, dict[str, float]]] = {
     "yield": (
         r"((wet|dry|grain|crop)_)?(yield|yld)(_(wet|dry|mass|vol|volume))*",
         {
-            "(t|tonnes?)_(per_)?ha": 1.0,
-            "dt_(per_)?ha": 0.1,
-            "kg_(per_)?ha": 0.001,
+            "(t|tonnes?)_(per_)?ha(_1)?": 1.0,
+            "dt_(per_)?ha(_1)?": 0.1,
+            "kg_(per_)?ha(_1)?": 0.001,
             "lbs?_(per_)?ac(re)?": _LB_AC,
             "bu_(per_)?ac(re)?": 60 * _LB_AC,  # a bushel of wheat
         },

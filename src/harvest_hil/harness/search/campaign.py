@@ -20,6 +20,7 @@ from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.results import FORMAT, Result
 from harvest_hil.harness.scenario import Scenario
 from harvest_hil.harness.search.space import Point, Space, spell
+from harvest_hil.harness.tables import inert
 from harvest_hil.outputs import OutputFolder
 
 _entry = TypeAdapter(tuple[dict[str, Any], Result])
@@ -100,8 +101,8 @@ class Campaign:
                 found: Sequence[Any] = [None if result.error else f.margin for f in result.requirements]
                 numbers = [*(found or [None] * len(margins)), *map(result.metrics.get, metrics)]
                 cells = ["" if value is None else f"{value:.6g}" for value in numbers]
-                inputs = [spell(point[key]) for key in keys]
-                table.writerow([number + 1, *inputs, result.verdict, *cells, result.error])
+                inputs = [inert(v) if isinstance(v, str) else spell(v) for v in map(point.get, keys)]
+                table.writerow([number + 1, *inputs, result.verdict, *cells, inert(result.error)])
 
     def close(self) -> None:
         self._spool.close()

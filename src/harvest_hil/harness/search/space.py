@@ -12,9 +12,8 @@ from harvest_hil.errors import InputError
 from harvest_hil.harness.envelope import FAULT_AT, FAULT_FOR, PASSING_AT, Trouble, look_up
 from harvest_hil.harness.properties import Property, fitting
 from harvest_hil.harness.requirements import Requirement
-from harvest_hil.harness.scenario import Scenario
+from harvest_hil.harness.scenario import MAX_RANGES, Scenario
 
-MAX_AXES = 60
 USUAL_FAULTS = 3
 
 Point = Mapping[str, Any]
@@ -131,8 +130,8 @@ def _space(scenario: Scenario, ranges: Mapping[str, tuple[float, float]], slots:
         raise InputError(
             f"{scenario.name}: nothing to vary; give it a `vary:` with a [low, high] for some key"
         )
-    if len(axes) > MAX_AXES:
-        raise InputError(f"{scenario.name}: {len(axes)} ranges to vary, and the limit is {MAX_AXES}")
+    if len(axes) > MAX_RANGES:
+        raise InputError(f"{scenario.name}: {len(axes)} ranges to vary, and the limit is {MAX_RANGES}")
     _check_ends(base, axes)
     return Space(base, axes, slots, envelope.troubles)
 
