@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -15,15 +16,20 @@ from harvest_hil.cli.options import (
     bench_file_option,
     controller_option,
     key_option,
+    live_options,
     load_harvest,
     model_option,
+    open_live,
     provider_option,
     scenario_option,
 )
 from harvest_hil.errors import InputError, RunError, account_for
 
 if TYPE_CHECKING:
+    from harvest_hil.stack.live.server import LivePage
+    from harvest_hil.stack.realtime.remote import Show
     from harvest_hil.stack.realtime.session import Ending
+    from harvest_hil.stack.record import Record
 
 say = partial(click.echo, err=True)
 
@@ -46,6 +52,7 @@ say = partial(click.echo, err=True)
     metavar="DIR",
     help="Each start gets a new folder under this one. Default: runs/.",
 )
+@live_options
 def device(
     bench: Path | None,
     connect: str | None,
@@ -53,6 +60,8 @@ def device(
     controller: str | None,
     model: str | None,
     provider: str,
+    live: bool,
+    live_port: int | None,
     **alone: Any,
 ) -> None:
     """Run the stack on this computer: alone on a real machine, or for `serve`."""
@@ -62,7 +71,9 @@ def device(
             raise InputError(f"--{given[0]} has no effect with --connect; serve decides that")
         if not key:
             raise InputError("--connect needs the key that serve printed, in HARVEST_HIL_KEY or --key")
-        _take_part(connect, key, bench, controller, model, provider)
+        _take_part(
+            connect, key, bench, controller, model, provider, _show(open_live(live, live_port), connect)
+        )
         return
     if not bench:
         raise InputError("give --bench FILE to run alone, or --connect HOST to run for serve")
@@ -70,11 +81,37 @@ def device(
 
     scenario = load_harvest(alone["scenario"], controller=controller, model=model)
     out = alone["out"] or Path("runs")
-    _raise_for(run_alone(scenario, bench, provider, out, alone["record"], alone["duration"], click.echo, say))
+    show = _show(open_live(live, live_port), bench.name)
+    _raise_for(
+        run_alone(scenario, bench, provider, out, alone["record"], alone["duration"], click.echo, say, show)
+    )
+
+
+def _show(page: LivePage | None, bench: str) -> Show | None:
+    if page is None:
+        return None
+    from harvest_hil.stack.harvest.view import harvest_view
+    from harvest_hil.stack.live.board import Heading, StackBoard
+
+    def show(plan: Any) -> Callable[[Record], None]:
+        """Only a harvest runs on the wall clock."""
+        facts = {"controller": plan.controller.label, "bench": bench}
+        limits = [("measured_impurity_pct", plan.cost.limit_pct)]
+        board = StackBoard(Heading(socket.gethostname(), facts, limits=limits), plan, harvest_view(plan))
+        page.show(board)
+        return board.add
+
+    return show
 
 
 def _take_part(
-    address: str, key: str, bench: Path | None, controller: str | None, model: str | None, provider: str
+    address: str,
+    key: str,
+    bench: Path | None,
+    controller: str | None,
+    model: str | None,
+    provider: str,
+    show: Show | None,
 ) -> None:
     from harvest_hil.stack.realtime.channel import GREETING_S, Channel, Gone, split_address
     from harvest_hil.stack.realtime.remote import take_part
@@ -94,7 +131,7 @@ def _take_part(
                 setup = channel.receive()
             except Gone:
                 break
-            ending = take_part(channel, setup, local.orders)
+            ending = take_part(channel, setup, local.orders, show)
             if isinstance(ending.error, Gone | KeyboardInterrupt):
                 _raise_for(ending)
             say(f"Run ended: {account_for(ending.error)['error']}" if ending.error else "Run ended")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from harvest_hil.errors import InputError
 
 if TYPE_CHECKING:
     from harvest_hil.harness.harvest.scenario import HarvestScenario
+    from harvest_hil.stack.live.server import LivePage
 
 out_option = click.option(
     "--out",
@@ -50,6 +52,30 @@ key_option = click.option(
     envvar="HARVEST_HIL_KEY",
     help="The secret that serve and device share. Default: HARVEST_HIL_KEY.",
 )
+
+
+def live_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    live = click.option("--live", is_flag=True, help="Show the run on a web page, on this computer only.")
+    port = click.option(
+        "--live-port",
+        type=click.IntRange(1, 65535),
+        metavar="PORT",
+        help="The page's. Default: any free one.",
+    )
+    return live(port(command))
+
+
+def open_live(live: bool, port: int | None) -> LivePage | None:
+    """From `live_options`. The page is closed with the command."""
+    if not live:
+        if port:
+            raise InputError("--live-port needs --live")
+        return None
+    from harvest_hil.stack.live.server import LivePage
+
+    page = click.get_current_context().with_resource(closing(LivePage(port or 0)))
+    click.echo(f"Live: {page.url}", err=True)
+    return page
 
 
 def load_harvest(path: Path | None, **named: str | None) -> HarvestScenario:

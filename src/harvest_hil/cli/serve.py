@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from harvest_hil.cli.options import key_option, suite_options
+from harvest_hil.cli.options import key_option, live_options, open_live, suite_options
 from harvest_hil.errors import InputError
 
 MIN_KEY = 16
@@ -27,7 +27,8 @@ MIN_KEY = 16
     help="Default: this computer only, on port 7810. Give its address for a Jetson to reach it.",
 )
 @key_option
-def serve(listen: str, key: str | None, **options: Any) -> None:
+@live_options
+def serve(listen: str, key: str | None, live: bool, live_port: int | None, **options: Any) -> None:
     """Run scenarios as `run` does, with the stack in `device` on another computer.
 
     Here the bench is loopback, unless --bench names a file.
@@ -51,5 +52,5 @@ def serve(listen: str, key: str | None, **options: Any) -> None:
         return f"Waiting for the device. There, run:\n  {' '.join([*words, *flags])}"
 
     with closing(RemotePeer(host, port, secret, partial(click.echo, err=True), invitation)) as peer:
-        code = run_suite(peer=peer, **options)
+        code = run_suite(peer=peer, page=open_live(live, live_port), **options)
     raise SystemExit(code)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import signal
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
@@ -32,6 +33,7 @@ from harvest_hil.outputs import OutputFolder, new_folder
 
 if TYPE_CHECKING:
     from harvest_hil.harness.benches.peers import Peer
+    from harvest_hil.stack.live.server import LivePage
 
 COLOURS = {"pass": "green", "fail": "red", "error": "magenta", "not_exercised": "yellow"}
 
@@ -53,9 +55,20 @@ def run_suite(
     variants: Sequence[Variant] = (),
     analysts: Sequence[Analyst] = (),
     peer: Peer | None = None,
+    page: LivePage | None = None,
+    speed: float | None = None,
 ) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = choose_bench(bench, peer)
+    showing = None
+    if page:
+        from harvest_hil.harness.live.showing import Showing  # Deferred: few runs are shown.
+
+        if cluster or (jobs or 0) > 1:
+            raise InputError(
+                f"--live shows one run at a time, here, so it takes no --{'cluster' if cluster else 'jobs'}"
+            )
+        showing = Showing(page, chosen, speed, lambda words: click.echo(words, file=sys.stderr))
 
     def check_options(scenario: Scenario) -> None:
         if not chosen.lockstep:
@@ -89,7 +102,9 @@ def run_suite(
         folder = OutputFolder(out or new_folder())
         folder.check([*SUMMARIES, *map_files(work)])
         with Journal(executor, folder) as journal:
-            done = run_with_progress(work, folder, journal)
+            # A run that was shown may have been edited, so it is neither journalled nor taken from there.
+            done = run_with_progress(work, folder, showing or journal)
+            work = list(map(showing.as_run, work)) if showing else work
             done = [save_map(job, each, folder) for job, each in zip(work, done, strict=True)]
             results = [each.result for each in done]
             analyses = [found for each in analysts if work and (found := each(work, results, folder.root))]
@@ -100,6 +115,8 @@ def run_suite(
         for analysis in analyses:
             click.echo("\n".join(["", *analysis.lines]))
         click.echo(f"Report: {folder.root / 'report.html'}")
+        if page:
+            page.note(f"Report: {folder.root / 'report.html'}")
     return max(exit_code(groups), int(any(analysis.failures for analysis in analyses)))
 
 

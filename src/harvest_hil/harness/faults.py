@@ -7,6 +7,7 @@ import math
 from pydantic import Field, model_validator
 
 from harvest_hil.stack.config import Misplaced, Section, unknown
+from harvest_hil.stack.manual import Spell
 
 # What `by` means for each mode: (default, lowest, highest), or None where the mode takes none.
 BY: dict[str, tuple[float | None, float, float] | None] = {
@@ -29,7 +30,7 @@ LINK_MODES = ("lost_bytes", "flipped_bytes", "unplugged")
 """These act on the cable that the device shares with others, so they need a bench that has one."""
 
 
-class Fault(Section):
+class Fault(Section, Spell):
     device: str
     mode: str
     at_s: float = Field(0, ge=0)
@@ -54,10 +55,3 @@ class Fault(Section):
     @property
     def amount(self) -> float:
         return self.by if self.by is not None else (BY[self.mode] or (0.0,))[0] or 0.0
-
-    @property
-    def until_s(self) -> float:
-        return math.inf if self.for_s is None else self.at_s + self.for_s
-
-    def active(self, t_s: float) -> bool:
-        return self.at_s <= t_s < self.until_s

@@ -62,7 +62,7 @@ class Injector:
         return drivers
 
     def follow(self, faults: Sequence[Fault]) -> None:
-        """A later call may add faults that have yet to begin, and bring ends forward that have yet to come."""
+        """A later call may add faults, and bring ends forward, at instants that are still to come."""
         for place, fault in enumerate(faults):
             if place == len(self._slots):
                 self._slots.append(Slot(self, place, fault))

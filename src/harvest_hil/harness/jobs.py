@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -66,21 +66,37 @@ class Done:
     """The campaign stopped before this run could finish."""
 
 
-def execute(job: Job, folder: Path, progress: Callable[[float], None], bench: Bench | None = None) -> Done:
+Watch = Callable[[Record], None]
+Attend = Callable[[Job, Run], AbstractContextManager[Watch]]
+"""Goes around a run, sees each of its steps, and may amend its scenario between them."""
+
+
+def execute(
+    job: Job,
+    folder: Path,
+    progress: Callable[[float], None],
+    bench: Bench | None = None,
+    attend: Attend | None = None,
+) -> Done:
     """`progress` is given the simulated time at every step."""
-    try:
-        run = Run(job.scenario, bench or job.bench, job.camera, illustrate=job.illustrate)
-    except (Exception, KeyboardInterrupt) as error:
-        return job.broke(error)
-    with Recorder(folder / job.recording, run.rig.plan) if job.recording else nullcontext() as recorder:
+    with ExitStack() as closing:
+        try:
+            run = Run(
+                job.scenario, bench or job.bench, job.camera, None, job.illustrate, amendable=bool(attend)
+            )
+            watchers = [closing.enter_context(attend(job, run))] if attend else []
+        except (Exception, KeyboardInterrupt) as error:
+            return job.broke(error)
+        if job.recording:
+            watchers.append(closing.enter_context(Recorder(folder / job.recording, run.rig.plan)).add)
 
         def watch(record: Record) -> None:
             progress(record.inputs.t_s)
-            if recorder:
-                recorder.add(record)
+            for watcher in watchers:
+                watcher(record)
 
         outcome = run.complete(watch)
-    outcome = judge_properties(job.scenario, outcome, lambda: progress(job.scenario.duration_s))
+    outcome = judge_properties(run.rig.scenario, outcome, lambda: progress(job.scenario.duration_s))
     if job.trace and outcome.trace:
         outcome.trace.write(folder / job.trace)
     return Done(replace(outcome.result, trace=job.trace, recording=job.recording), outcome.pictures)

@@ -18,6 +18,7 @@ from harvest_hil.stack.harvest.log import ResultLog
 from harvest_hil.stack.harvest.plan import HarvestPlan
 from harvest_hil.stack.realtime.background import Background
 from harvest_hil.stack.realtime.lock import hold
+from harvest_hil.stack.realtime.remote import Show
 from harvest_hil.stack.realtime.session import Ending, Session
 from harvest_hil.stack.record import Record
 
@@ -47,6 +48,7 @@ def run_alone(
     duration_s: float | None,
     show: Callable[[str], None],
     say: Callable[[str], None],
+    live: Show | None = None,
 ) -> Ending:
     bench = Bench.load(bench_file)
     plan, absent = plan_for(scenario, bench)
@@ -58,6 +60,7 @@ def run_alone(
             f"{bench_file}: {stubs[0]} is on a stub, which needs `run`, or `serve` and --connect"
         )
     session = Session(plan, bench, provider)
+    watch = live(plan) if live else None
     if absent:
         say(f"Not in the bench file, so neither read nor moved: {', '.join(absent)}")
     with hold(bench, bench_file), ExitStack() as files:
@@ -71,6 +74,8 @@ def run_alone(
             log.add(step)
             if recorder:
                 recorder.add(step)
+            if watch:
+                watch(step)
 
         keeper = Background("storing the results", keep)
         ending = session.run(keeper.put, end_s=duration_s or math.inf)

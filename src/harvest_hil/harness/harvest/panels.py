@@ -1,7 +1,16 @@
-"""The charts in a harvest run's report."""
+"""The charts in a harvest run's report and on its live page."""
 
 from harvest_hil.harness.kind import Panel
+from harvest_hil.stack.harvest.display import OPENINGS
 
+FIGURES = {
+    "impurity_pct": "Impurity %",
+    "measured_impurity_pct": "Measured %",
+    "loss_pct": "Shoe loss %",
+    "tailings_pct": "Tailings %",
+    "feed_kg_s": "Feed kg/s",
+    "moisture_pct": "Moisture %",
+}
 PANELS = (
     Panel(
         "Impurity, %",
@@ -16,15 +25,7 @@ PANELS = (
     ),
     Panel("Moisture, %", {"moisture_pct": "true", "measured_moisture_pct": "measured"}),
     Panel("Fan, rpm", {"fan_rpm": "actual", "commanded_fan_rpm": "commanded"}),
-    Panel(
-        "Openings, mm",
-        {
-            "chaffer_front_mm": "front",
-            "chaffer_rear_mm": "rear",
-            "tail_mm": "tail",
-            "sieve_mm": "lower sieve",
-        },
-    ),
+    Panel("Openings, mm", OPENINGS),
     Panel("Damper and shaker", {"damper_deg": "damper, degrees", "shake_hz": "shaker, Hz"}),
     Panel("Ground", {"speed_kmh": "speed, km/h", "pitch_deg": "pitch, degrees", "roll_deg": "roll"}),
 )

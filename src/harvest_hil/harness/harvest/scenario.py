@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,7 +14,7 @@ from harvest_hil.harness.harvest.devices import data_sheet, devices_of
 from harvest_hil.harness.harvest.envelope import envelope_of
 from harvest_hil.harness.harvest.machine_file import starting_settings
 from harvest_hil.harness.harvest.optics import choose_optics
-from harvest_hil.harness.harvest.panels import PANELS
+from harvest_hil.harness.harvest.panels import FIGURES, PANELS
 from harvest_hil.harness.harvest.scorer import HarvestScorer
 from harvest_hil.harness.harvest.sections import (
     BatchSection,
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
     from harvest_hil.harness.harvest.world import HarvestWorld
     from harvest_hil.stack.drivers.bench import Bench
+    from harvest_hil.stack.live.view import View
 
 TRICKLE_SHARE = 0.02
 """Of the rated feed: the grain flow of half a tonne a hectare."""
@@ -146,6 +148,12 @@ class HarvestScenario(Scenario):
 
     def envelope(self) -> Envelope:
         return envelope_of(self)
+
+    def live_view(self, scorer: Any, simulated: bool) -> View:
+        from harvest_hil.stack.harvest.view import harvest_view  # Deferred: it loads OpenCV.
+
+        sensed = harvest_view(self.plan())
+        return replace(sensed, panels=PANELS, figures=FIGURES) if simulated else sensed
 
     def stub_bench(self) -> Bench:
         from harvest_hil.harness.harvest.stub_bench import stub_bench  # Deferred: `sim` needs no drivers.

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     import simpy
 
     from harvest_hil.stack.drivers.bench import Bench
+    from harvest_hil.stack.live.view import View
 
 STUBS = Path(__file__).with_name("benches") / "stubs.yaml"
 PAPER_SPEED_M_S = 5.0
@@ -180,6 +181,11 @@ class ResidueScenario(Scenario):
 
     def scorer(self, illustrate: bool) -> SurveyScorer:
         return SurveyScorer(self, illustrate)
+
+    def live_view(self, scorer: SurveyScorer, simulated: bool) -> View:
+        from harvest_hil.harness.residue.view import survey_view  # Deferred: few runs are shown.
+
+        return survey_view(scorer)
 
     def stub_bench(self) -> Bench:
         from harvest_hil.stack.drivers.bench import Bench  # Deferred: `sim` needs no drivers.

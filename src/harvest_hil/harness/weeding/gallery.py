@@ -9,6 +9,7 @@ from harvest_hil.harness.report.thumbnail import thumbnail
 from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.perception.overlay import draw_boxes
 from harvest_hil.stack.record import Result
+from harvest_hil.stack.weeding.sighting import Sighting
 from harvest_models.runtime.tasks import WEEDS
 
 
@@ -38,17 +39,17 @@ class Gallery:
     def pictures(self) -> list[Picture]:
         return [
             Picture(
-                f"{title}, at {result.frame_t_s:.1f} s: {result.value.reason or _census(result)}",
-                (thumbnail(image), thumbnail(_boxed(image, result))),
+                f"{title}, at {result.frame_t_s:.1f} s: {result.value.reason or census(result.value)}",
+                (thumbnail(image), thumbnail(boxed(image, result.value))),
             )
             for title, (_, result, image) in self._kept.items()
         ]
 
 
-def _boxed(image: np.ndarray, result: Result) -> np.ndarray:
-    found = result.value.found
+def boxed(image: np.ndarray, seen: Sighting) -> np.ndarray:
+    found = seen.found
     return draw_boxes(image, found.xyxy, [WEEDS.classes[label] for label in found.labels], found.stems)
 
 
-def _census(result: Result) -> str:
-    return "{} maize, {} grass, {} broadleaf".format(*np.bincount(result.value.found.labels, minlength=3))
+def census(seen: Sighting) -> str:
+    return "{} maize, {} grass, {} broadleaf".format(*np.bincount(seen.found.labels, minlength=3))

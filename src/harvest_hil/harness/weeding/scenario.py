@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     import simpy
 
     from harvest_hil.stack.drivers.bench import Bench
+    from harvest_hil.stack.live.view import View
 
 STUBS = Path(__file__).with_name("benches") / "stubs.yaml"
 STROKE_MM, SOIL_MM = 50.0, 30.0
@@ -211,6 +212,11 @@ class WeedingScenario(Scenario):
 
     def scorer(self, illustrate: bool) -> WeedingScorer:
         return WeedingScorer(self, illustrate)
+
+    def live_view(self, scorer: WeedingScorer, simulated: bool) -> View:
+        from harvest_hil.harness.weeding.view import weeding_view  # Deferred: it loads the drawing code.
+
+        return weeding_view(scorer)
 
     def stub_bench(self) -> Bench:
         from harvest_hil.stack.drivers.bench import Bench  # Deferred: `sim` needs no drivers.

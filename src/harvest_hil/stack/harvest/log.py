@@ -15,6 +15,11 @@ POOLED = ("measured_impurity_pct", "measured_impurity_low_pct", "measured_impuri
 COLUMNS = ("time", "t_s", "frame_impurity_pct", "rejected", *POOLED, "impurity_warning")
 
 
+def over_limit(frame_pct: float | None, pooled_pct: float | None, limit_pct: float) -> bool:
+    """One frame holds few pieces of chaff, so it decides only until there are enough to pool."""
+    return ((frame_pct or 0.0) if pooled_pct is None else pooled_pct) > limit_pct
+
+
 class ResultLog:
     def __init__(self, file: TextIO, show: Callable[[str], None], limit_pct: float) -> None:
         self._file, self._show, self._limit_pct = file, show, limit_pct
@@ -39,8 +44,7 @@ class ResultLog:
 
     def _write(self, t_s: float, seen: Measurement, signals: Mapping[str, float | None]) -> None:
         pooled, low, high = (signals[name] for name in POOLED)
-        # One frame holds few pieces of chaff, so it decides only until there are enough to pool.
-        warning = ((seen.impurity_pct or 0.0) if pooled is None else pooled) > self._limit_pct
+        warning = over_limit(seen.impurity_pct, pooled, self._limit_pct)
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         frame, *rates = ("" if v is None else f"{v:.3f}" for v in (seen.impurity_pct, pooled, low, high))
         self._table.writerow([now, f"{t_s:.2f}", frame, seen.reason, *rates, int(warning)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from harvest_hil.errors import InputError
 from harvest_hil.stack.config import Section
@@ -13,6 +13,9 @@ from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.harvest.program import SIGNALS, HarvestProgram
 from harvest_hil.stack.perception.measurement import Measurement
 from harvest_hil.stack.program import Perceiver
+
+if TYPE_CHECKING:
+    from harvest_models.runtime.segmenter import Segmenter
 
 
 class HarvestPlan(Section):
@@ -39,9 +42,13 @@ class HarvestPlan(Section):
     def perceiver(self, provider: str = "cpu") -> Perceiver:
         # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
         from harvest_hil.stack.perception.grain import GrainPerceiver
+
+        return GrainPerceiver(self.segmenter(provider))
+
+    def segmenter(self, provider: str = "cpu") -> Segmenter:
         from harvest_models.runtime.segmenter import Segmenter
 
         try:
-            return GrainPerceiver(Segmenter(self.model, provider))
+            return Segmenter(self.model, provider)
         except ValueError as error:
             raise InputError(str(error)) from error

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import numpy as np
+import numpy as np
+
+Mark = Callable[[np.ndarray, Any], np.ndarray]
+"""From a frame and its result to the frame with its overlay."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,14 @@ class View:
     """The signals that are shown large, with their headings."""
     caption: Callable[[Any], str] = str
     """A perceiver's result, in words."""
-    mark: Callable[[np.ndarray, Any], np.ndarray] = lambda image, result: image
-    """A frame with its overlay. It is called only for a frame that a page asks for, and not by the loop."""
+    marker: Callable[[], Mark] = lambda: lambda image, result: image
+    """Loads what the overlay needs. It is called before the run, and only if the camera gives pixels."""
+    key_bgr: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+    """What each of the overlay's colours means."""
     warning: Callable[[Mapping[str, float | None]], str | None] = lambda signals: None
     """From the program's signals."""
     drawing: Path | None = None
-    """A JavaScript module. Its `draw(svg, layout)` returns the function to call with (signals, scene)."""
+    """A JavaScript module. Its `draw(svg, layout)` returns a function of (signals, scene, faults)."""
     layout: Mapping[str, Any] = field(default_factory=dict)
     scene: Callable[[], Any] = lambda: None
     """What the drawing needs beyond the signals. It is called between steps, and must change nothing."""

@@ -21,7 +21,11 @@ from harvest_hil.stack.realtime.background import Background
 from harvest_hil.stack.realtime.channel import SILENCE_S, Channel, Gone, Message
 from harvest_hil.stack.realtime.lock import hold
 from harvest_hil.stack.realtime.session import Ending, Session
+from harvest_hil.stack.record import Record
 from harvest_hil.stack.shutdown import explain_unsafe
+
+Show = Callable[[Plan], Callable[[Record], None]]
+"""Puts a run on the live page, and gives what takes its records."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class Orders:
     provider: str = "cpu"
 
 
-def take_part(channel: Channel, setup: Message, read_orders: Callable[[Message], Orders]) -> Ending:
+def take_part(
+    channel: Channel, setup: Message, read_orders: Callable[[Message], Orders], show: Show | None = None
+) -> Ending:
     """One run. Whatever goes wrong is told to the other side, if that is still there."""
     listener = _Listener(channel)
     ending = Ending()
@@ -44,7 +50,14 @@ def take_part(channel: Channel, setup: Message, read_orders: Callable[[Message],
             holds = [config.validate(each, Hold, "a manual setting") for each in setup["manual"]]
             session = Session(orders.plan, bench, orders.provider, setup["excused"], holds)
             listener.tell(session)
-            sender = Background("sending to serve", partial(channel.send_step, RecordCodec(orders.plan)))
+            codec, watch = RecordCodec(orders.plan), show(orders.plan) if show else None
+
+            def send(record: Record) -> None:
+                channel.send_step(codec, record)
+                if watch:
+                    watch(record)
+
+            sender = Background("sending to serve", send)
             try:
                 ending = session.run(sender.put, partial(channel.send, "begin"))
             finally:
