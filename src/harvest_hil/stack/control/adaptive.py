@@ -8,7 +8,7 @@ import numpy as np
 
 from harvest_hil.stack.control.conditions import Conditions
 from harvest_hil.stack.control.descent import Array, Descent
-from harvest_hil.stack.control.estimator import IMPURITY, Estimator, Trust
+from harvest_hil.stack.control.estimator import IMPURITY, INPUTS, Estimator, Trust
 from harvest_hil.stack.control.interface import PERIOD_S, SHOE, Observation, Settings
 from harvest_hil.stack.control.response import Response
 from harvest_hil.stack.control.travel import END_MARGIN, Travel
@@ -48,8 +48,7 @@ class Adaptive:
         inputs = self._estimator.inputs(coming)
 
         def surface(points: Array) -> Array:
-            rows = inputs[None].repeat(len(points), axis=0)
-            rows[:, : len(SHOE)] += self._travel.shoe(points)
+            rows = inputs + self._travel.shoe(points).dot(self._widen)
             return np.exp(self._response(rows)[:, : IMPURITY + 1])
 
         doubt_pct = self._caution * obs.cost.limit_pct * math.hypot(self._estimator.impurity_doubt, 0.05)
@@ -63,6 +62,7 @@ class Adaptive:
         self._travel = travel = Travel(obs)
         self._response = Response(obs.machine)
         self._estimator = Estimator(self._response, obs.machine, self._trust)
+        self._widen = np.eye(len(SHOE), INPUTS)
         # It stays where the surface has had trials.
         tried = [self._response.tried(name) for name in travel.names]
         self._low, self._high = (

@@ -32,6 +32,7 @@ class Descent:
         """
         self._home = home.clip(low, high)
         self._low, self._high = low, high
+        self._ends = list(zip(low.tolist(), high.tolist(), strict=True))
         self._damping, self._curve_every = damping, curve_every
         self._eye = eye = np.eye(len(low))
         self._near = np.vstack([np.zeros(len(low)), SLOPE_NUDGE * eye])
@@ -39,17 +40,17 @@ class Descent:
         self._far = CURVE_NUDGE * np.vstack(
             [np.zeros(len(low)), eye, eye[self._pairs[0]] + eye[self._pairs[1]]]
         )
-        self._curvature = self._inverse = eye
-        self._free = b""
+        self._curvature = self._downhill = eye
+        self._pressing: list[bool] = []
         self._age = curve_every
         self._excess_price = 0.0
 
     def step(self, surface: Surface, x: Array, cost: Cost, doubt_pct: float = 0.0) -> Array:
         """A better point than `x`. `doubt_pct` is the impurity's standard error, which rounds the limit."""
         values = surface(x + self._near)
-        impurity_pct = float(values[0, 1])
-        of_loss, of_impurity = (values[1:] - values[0]).T / SLOPE_NUDGE
-        now = _expected(cost, values[0], doubt_pct)
+        here = values[0]
+        of_loss, of_impurity = (values[1:] - here).T / SLOPE_NUDGE
+        now = _expected(cost, here, doubt_pct)
         if now <= 0:
             return x
         if self._age >= self._curve_every:
@@ -58,13 +59,18 @@ class Descent:
             self._take_curvature(surface, x, cost, now)
         self._age += 1
         slope = cost.loss * of_loss + cost.impurity * of_impurity
-        whole = slope + self._excess_price * of_impurity
-        inverse = self._inverse_for(~(((x <= self._low) & (whole > 0)) | ((x >= self._high) & (whole < 0))))
-        move, per_price = -inverse @ slope, -inverse @ of_impurity
-        over_pct = impurity_pct + float(of_impurity @ move) - cost.limit_pct
-        self._excess_price = _price(cost.over_limit, over_pct, float(of_impurity @ per_price), doubt_pct)
+        whole = (slope + self._excess_price * of_impurity).tolist()
+        pressing = [
+            (at <= low and rise > 0) or (at >= high and rise < 0)
+            for at, (low, high), rise in zip(x.tolist(), self._ends, whole, strict=True)
+        ]
+        downhill = self._downhill_for(pressing)
+        move, per_price = downhill.dot(slope), downhill.dot(of_impurity)
+        over_pct = here.item(1) + float(of_impurity.dot(move)) - cost.limit_pct
+        self._excess_price = _price(cost.over_limit, over_pct, float(of_impurity.dot(per_price)), doubt_pct)
         move += self._excess_price * per_price
-        move *= MAX_MOVE / max(MAX_MOVE, float(np.abs(move).max()))
+        if (longest := max(map(abs, move.tolist()))) > MAX_MOVE:
+            move *= MAX_MOVE / longest
         for share in (1.0, 0.5, 0.2, 0.05):
             moved = np.minimum(np.maximum(x + share * move, self._low), self._high)
             # Along the limit a good step may first cost a little, which the next one takes back.
@@ -82,15 +88,16 @@ class Descent:
         self._curvature = (
             axes * (np.maximum(np.abs(sizes), MIN_CURVATURE * now) + self._damping * now) @ axes.T
         )
-        self._age, self._free = 0, b""
+        self._age, self._pressing = 0, []
 
-    def _inverse_for(self, free: Array) -> Array:
-        """The curvature's inverse, with settings that press on an end of their range left out."""
-        if free.tobytes() != self._free:
+    def _downhill_for(self, pressing: list[bool]) -> Array:
+        """From a slope to Newton's step, with settings that press on an end of their range left out."""
+        if pressing != self._pressing:
+            free = np.logical_not(pressing)
             both = np.outer(free, free)
-            self._inverse = np.linalg.inv(np.where(both, self._curvature, self._eye)) * both
-            self._free = free.tobytes()
-        return self._inverse
+            self._downhill = -np.linalg.inv(np.where(both, self._curvature, self._eye)) * both
+            self._pressing = pressing
+        return self._downhill
 
 
 def _chance_over(over_pct: float, doubt_pct: float) -> float:

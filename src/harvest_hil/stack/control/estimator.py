@@ -74,7 +74,7 @@ class Estimator:
     def __init__(self, response: Response, machine: DataSheet, trust: Trust) -> None:
         self._response, self._machine, self._trust = response, machine, trust
         bounds = [*map(response.tried, (*SHOE, *CONDITIONS)), *[(-MAX_TRAIT, MAX_TRAIT)] * TRAITS]
-        self._low, self._high = np.array(bounds, float).T
+        self._low, self._high = np.array(bounds, float).T.copy()
         spans = (self._high - self._low)[:FLOW]
         # An error is at most a part of the range of what it is an error in.
         errors = (self._high - self._low)[:STRAW] * ([MAX_SLIP] * FLOW + [MAX_ERROR] * len(SENSOR_ERROR))
@@ -100,6 +100,9 @@ class Estimator:
         upset[FLOW:STRAW] = SENSOR_ERROR
         self._upset = np.diag(upset**2)
         self._near = np.vstack([np.zeros(INPUTS), NUDGE * np.eye(INPUTS)])
+        self._low[:FLOW], self._high[:FLOW] = -math.inf, math.inf  # `inputs` has only the settings' errors.
+        self._gain_slopes = np.zeros((len(OUTPUTS), len(rows)))
+        self._gain_slopes[[IMPACTS, TAILINGS, CAMERA], [IMPACTS_GAIN, TAILINGS_GAIN, CAMERA_GAIN]] = 1
         self._past: deque[Moment] = deque(maxlen=LAG_S + 1)
         self._blind = [False] * len(SUDDEN)
         self._wait = 0
@@ -111,11 +114,11 @@ class Estimator:
 
     def inputs(self, sensed: list[float]) -> Array:
         """For the response surface, where the sensors give these conditions. The settings are yet to add."""
-        inputs = self._state[:INPUTS].copy()
-        inputs[FLOW:STRAW] += sensed
+        inputs = self._state.tolist()[:INPUTS]
+        for i, value in enumerate(sensed, FLOW):
+            inputs[i] += value
         inputs[ROLL] = abs(inputs[ROLL])
-        inputs[FLOW:] = np.minimum(np.maximum(inputs[FLOW:], self._low[FLOW:]), self._high[FLOW:])
-        return inputs
+        return np.minimum(np.maximum(np.array(inputs), self._low), self._high)
 
     def pause(self) -> None:
         self._wait = SETTLE_S
@@ -135,26 +138,31 @@ class Estimator:
         inputs[:FLOW] += then.positions
         values = self._response(inputs + self._near)
         expected = values[0].tolist()
-        slopes = np.zeros((len(OUTPUTS), len(self._state)))
-        slopes[:, :INPUTS] = (values[1:] - values[0]).T / NUDGE
-        slopes[:, ROLL] *= math.copysign(1, then.sensed[-1] + self._state[ROLL])
-        slopes[IMPACTS : TAILINGS + 1, FLOW] += 1
-        slopes[IMPACTS, IMPACTS_GAIN] = slopes[TAILINGS, TAILINGS_GAIN] = slopes[CAMERA, CAMERA_GAIN] = 1
+        slopes = self._gain_slopes.copy()
+        slopes[:, :INPUTS] = ((values[1:] - values[0]) / NUDGE).T
+        state = self._state.item  # Python's floats are several times faster than numpy's.
+        if then.sensed[-1] + state(ROLL) < 0:
+            slopes[:, ROLL] *= -1
+        slopes[IMPACTS, FLOW] += 1
+        slopes[TAILINGS, FLOW] += 1
         grain_kg_s = math.exp(inputs[FLOW]) * self._machine.rated_feed_kg_s
 
         # A dead sensor reads 0, and a live one always has some straw to count.
         if tailings_kg_s := self._past[TAILINGS_LAG_S].tailings_kg_s:
-            due_kg_s = grain_kg_s * math.exp(expected[TAILINGS] + self._state[TAILINGS_GAIN])
+            due_kg_s = grain_kg_s * math.exp(expected[TAILINGS] + state(TAILINGS_GAIN))
             self._learn_rate(tailings_kg_s, due_kg_s, slopes[TAILINGS], TAILINGS_OFFSET, self._trust.tailings)
         if hits_s := self._past[LOSS_LAG_S].loss_hits_s:
-            impacts_s = grain_kg_s * math.exp(expected[IMPACTS] + self._state[IMPACTS_GAIN])
+            impacts_s = grain_kg_s * math.exp(expected[IMPACTS] + state(IMPACTS_GAIN))
             awake = 1 / (1 + impacts_s * self._machine.loss_sensor_dead_s)
             scatter = math.sqrt((self._trust.impacts * awake) ** 2 + 1 / (impacts_s * awake))
             self._learn_rate(hits_s, impacts_s * awake, slopes[IMPACTS] * awake, HITS_OFFSET, scatter)
         if obs.frame_impurity_pct is not None:
             self._learn_frame(obs.frame_impurity_pct, obs.impurity_by_mass, expected, slopes)
         self._state = np.minimum(np.maximum(self._state, self._least), self._most)
-        self.impurity_doubt = math.sqrt(max(slopes[IMPURITY] @ self._covariance @ slopes[IMPURITY], 0))
+        self.impurity_doubt = math.sqrt(max(self._variance(slopes[IMPURITY]), 0))
+
+    def _variance(self, slopes: Array) -> float:
+        return float(slopes.dot(self._covariance).dot(slopes))
 
     def _drift_on(self, sensed: list[float], blind: list[bool]) -> None:
         self._state = self._prior + self._keep * (self._state - self._prior)
@@ -171,14 +179,14 @@ class Estimator:
         self._blind = blind
 
     def _learn_rate(self, read: float, due: float, slopes: Array, offset: int, scatter: float) -> None:
-        shown = due + max(self._state[offset], 0)
+        shown = due + max(self._state.item(offset), 0)
         slopes *= due / shown
         slopes[offset] = 1 / shown
         scatter = max(scatter * due / shown, 0.1)
         surprise = math.log(read / shown)
         self._misfit[offset] += (min(abs(surprise) / scatter, ALARM) ** 2 - self._misfit[offset]) / ERRATIC_S
         scatter *= max(self._misfit[offset], 1)
-        if surprise**2 > ALARM**2 * (slopes @ self._covariance @ slopes + scatter**2):
+        if abs(surprise) > ALARM * scatter and surprise**2 > ALARM**2 * (self._variance(slopes) + scatter**2):
             self._suspect(offset, read - shown)
         self._learn(surprise, slopes, scatter)
 
@@ -203,15 +211,15 @@ class Estimator:
         if by_mass:
             seen, due_pct, scatter = IMPURITY, math.exp(expected[IMPURITY]), self._trust.frame / 4
         else:
-            seen, due_pct = CAMERA, math.exp(expected[CAMERA] + self._state[CAMERA_GAIN])
+            seen, due_pct = CAMERA, math.exp(expected[CAMERA] + self._state.item(CAMERA_GAIN))
             scatter = self._trust.frame * math.sqrt(1.4 / due_pct)  # Clean grain has few pieces to count.
         # Not the logarithm, which would be biased, and which a spotless frame does not have.
         self._learn(min(read_pct / due_pct - 1, 2 * OUTLIER * scatter), slopes[seen], scatter)
 
     def _learn(self, surprise: float, slopes: Array, scatter: float) -> None:
-        pull = self._covariance @ slopes
-        variance = float(slopes @ pull) + scatter**2
+        pull = self._covariance.dot(slopes)
+        variance = float(slopes.dot(pull)) + scatter**2
         size = abs(surprise) / math.sqrt(variance)
         variance *= max(1.0, size / OUTLIER)
         self._state += pull * (surprise / variance)
-        self._covariance -= pull[:, None] * (pull / variance)
+        self._covariance -= pull[:, None].dot((pull / variance)[None])

@@ -41,13 +41,17 @@ TRIED = {
 
 class Response:
     def __init__(self, machine: DataSheet) -> None:
-        first, *self._layers = _layers()
+        first, *later = _layers()
         self._fan_rpm = machine.settings.fan_rpm
         varied = len(SHOE) + len(CONDITIONS)
-        self._first = np.vstack([first[:varied], first[varied + 2 : -1]])
-        self._first[0] /= self._fan_rpm
         facts = np.log([machine.rated_feed_kg_s, max(machine.loss_sensor_share, 0.02)])
-        self._bias = first[-1] + facts @ first[varied : varied + 2]
+        bias = first[-1] + facts @ first[varied : varied + 2]
+        first = np.vstack([first[:varied], first[varied + 2 : -1], bias])
+        first[0] /= self._fan_rpm
+        *hidden, last = first, *later
+        # SiLU works on half of each sum. Halving the weights instead is exact, and is done once.
+        self._layers = [*(0.5 * layer for layer in hidden), last]
+        self._by_rows: dict[int, list[tuple[Array, Array]]] = {}
 
     def tried(self, name: str) -> tuple[float, float]:
         low, high = TRIED[name]
@@ -55,11 +59,19 @@ class Response:
 
     def __call__(self, inputs: Array) -> Array:
         """A row for each case: the settings, the conditions, then the traits."""
-        x = inputs @ self._first + self._bias
-        for layer in self._layers:
-            half = 0.5 * x
-            x = (half + half * np.tanh(half)) @ layer[:-1] + layer[-1]  # SiLU, in a form that cannot overflow
-        return x
+        *hidden, last = self._by_rows.get(len(inputs)) or self._layers_for(len(inputs))
+        x = inputs
+        for weights, bias in hidden:
+            half = x.dot(weights) + bias
+            x = half + half * np.tanh(half)  # SiLU, in a form that cannot overflow
+        return x.dot(last[0]) + last[1]
+
+    def _layers_for(self, rows: int) -> list[tuple[Array, Array]]:
+        """At these sizes `@` and broadcasting cost more than the sums, so each row has its own bias."""
+        self._by_rows[rows] = [
+            (layer[:-1].copy("K"), np.tile(layer[-1], (rows, 1))) for layer in self._layers
+        ]
+        return self._by_rows[rows]
 
 
 @cache

@@ -42,7 +42,7 @@ class Travel:
 
     def shoe(self, points: Array) -> Array:
         """All seven settings, for a point or for rows of them."""
-        return self._origin + points @ self._moves
+        return self._origin + points.dot(self._moves)
 
     def toward(self, obs: Observation, point: Array) -> Settings:
         return obs.toward(**dict(zip(self.names, (self._low + point * self._span).tolist(), strict=True)))
