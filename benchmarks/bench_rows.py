@@ -214,26 +214,17 @@ def hardware_rows():
         command = f"harvest-hil calibrate servos moves-{s}/recordings/servo-test-0.mcap --out out"
         return f"{s:,} s", command, FITTING, (f"moves-{s}",)
 
-    def device(s):
-        return (
-            f"{s} s on stubs",
-            f"harvest-hil device {STUBS} --duration {s} --out out",
-            waiting(s),
-            ("starter",),
-        )
-
     def serve(s):
-        return f"{s} s, with `device --connect`", f"part serve {HARVEST} {s}", waiting(s), ("harvest",)
+        return f"{s} s on stubs", f"part serve {HARVEST} {s}", waiting(s), ("harvest",)
 
     return [
         *sized("replay", {"small": 60, "large": 6000}, replay),
         *sized("judge", {"small": 60, "large": 6000}, judge),
-        *sized("calibrate/plant", {"small": 27, "large": 270}, plant),
+        *sized("calibrate/plant", {"small": 27, "large": 270}, plant, slow=["large"]),
         *sized("calibrate/weight", {"small": 10, "large": 200}, weight),
         *sized("calibrate/servos", {"small": 180, "large": 1800}, servos, slow=["large"]),
-        # These two keep to the wall clock, so ten times a usual run would take 100 minutes.
-        *sized("device", {"small": 2, "long": 60}, device, slow=["long"]),
-        *sized("serve", {"small": 2, "long": 60}, serve, slow=["long"]),
+        # These keep to the wall clock, so ten times a usual run would take 100 minutes.
+        *sized("serve+device", {"small": 2, "long": 60}, serve, slow=["long"]),
         Row("doctor/small", "The stubs' bench", f"harvest-hil doctor {STUBS}", DRIVERS, ("starter",)),
     ]
 

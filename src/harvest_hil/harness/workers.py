@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -55,11 +56,13 @@ def spare_workers(count: int) -> Iterator[None]:
 @contextmanager
 def loading_libraries() -> Iterator[None]:
     """What imports make lasts until the end. Searching it for garbage would take a third of a short run."""
+    loaded = len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()
+        if len(sys.modules) > loaded:  # A program that calls many commands must not lose its garbage to each.
+            gc.freeze()
         gc.enable()
 
 

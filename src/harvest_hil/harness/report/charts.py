@@ -68,6 +68,8 @@ def run_chart(scenario: Scenario, result: Result, trace: Trace) -> bytes:
     with sheet(len(panels)) as (figure, all_axes):
         for axes, panel in zip(all_axes, panels, strict=True):
             _draw(axes, panel, trace)
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_label_coords(0, 0)  # It has none, and placing one would measure every tick.
             _mark(axes, list(panel.lines), scenario, result)
         return svg(figure)
 

@@ -27,7 +27,12 @@ def response_chart(axes: Sequence[Axis], inputs: np.ndarray, response: Response,
     inputs, values = inputs[present], response.values[present]
     pairs = list(combinations(ranked[:3], 2))
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(11, 3.6 if len(pairs) < 3 else 2.7), layout="constrained")
+        height = 3.6 if len(pairs) < 3 else 2.7
+        figure = Figure(figsize=(11, height))
+        # Laid out by hand, in inches, which takes a third of the time.
+        bottom, top, right = 0.5 / height, 1 - 0.12 / height, 1 - (1.15 if pairs else 0.15) / 11
+        gap = 0.7 / ((11 * right - 0.8 - 0.7 * len(pairs)) / (1 + len(pairs)))
+        figure.subplots_adjust(left=0.8 / 11, bottom=bottom, right=right, top=top, wspace=gap)
         first, *maps = figure.subplots(1, 1 + len(pairs), squeeze=False)[0]
         _against(first, axes[ranked[0]], inputs[:, ranked[0]], values, response.is_margin)
         for panel, pair in zip(maps, pairs, strict=True):
@@ -37,9 +42,8 @@ def response_chart(axes: Sequence[Axis], inputs: np.ndarray, response: Response,
             panel.set(xlabel=_label(axes[pair[0]]), ylabel=_label(axes[pair[1]]), facecolor="#c9ced4")
             panel.grid(False)
         if maps:
-            bar = figure.colorbar(
-                mesh, ax=maps, label="least margin" if response.is_margin else "highest", pad=0.02
-            )
+            place = figure.add_axes((right + 0.2 / 11, bottom, 0.12 / 11, top - bottom))
+            bar = figure.colorbar(mesh, place, label="least margin" if response.is_margin else "highest")
             bar.ax.set_yscale("linear")
         return svg(figure)
 

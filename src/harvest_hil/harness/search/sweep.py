@@ -14,6 +14,7 @@ from harvest_hil.errors import InputError
 from harvest_hil.harness.search.campaign import Campaign
 from harvest_hil.harness.search.margins import margins_of, score, spreads
 from harvest_hil.harness.search.space import Point, Space, describe_point
+from harvest_hil.harness.workers import loading_libraries
 
 BLOCK = 256
 MAX_FITTED = 20_000
@@ -22,7 +23,8 @@ WORST_SHOWN = 10
 
 def quasi_random(dimensions: int, seed: int) -> Iterator[np.ndarray]:
     """Scrambled Sobol points without end. A longer sweep begins with the points of a shorter one."""
-    from scipy.stats.qmc import Sobol  # Deferred: it takes half a second.
+    with loading_libraries():
+        from scipy.stats.qmc import Sobol  # Deferred: it takes half a second.
 
     sequence = Sobol(dimensions, seed=seed)
     while True:
