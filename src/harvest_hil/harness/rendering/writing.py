@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import csv
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +14,9 @@ import numpy as np
 from harvest_hil.errors import InputError
 from harvest_hil.outputs import OutputFolder
 from harvest_models.data.photos import write_image
+
+ENCODERS = 2
+"""Threads that encode and write while the next image is rendered. Encoding can be the slower of the two."""
 
 Example = tuple[Sequence[np.ndarray | str], dict[str, float | str]]
 """An image or a text for each folder, and the row of truth.csv."""
@@ -35,7 +40,7 @@ class Series:
 
 
 def write_series(series: Series, count: int, out: Path) -> Iterator[int]:
-    """Yields as each example is written. The set takes the place of one of its kind that `out` held."""
+    """Yields as each example is made. The set takes the place of one of its kind that `out` held."""
     folder = OutputFolder(out, "render")
     names = (name for number in range(count) for name in series.files(number))
     folder.check(["truth.csv", "classes.txt", *series.whole, *names])
@@ -52,21 +57,34 @@ def write_series(series: Series, count: int, out: Path) -> Iterator[int]:
 
 
 def _write_examples(series: Series, count: int, folder: OutputFolder) -> Iterator[int]:
-    with folder.claim("truth.csv").open("w", newline="", encoding="utf-8") as file:
+    writes: deque[Future[None]] = deque()
+    # Leaving the pool waits for its writes, so after an interrupt every row still has its files.
+    with (
+        ThreadPoolExecutor(ENCODERS) as pool,
+        folder.claim("truth.csv").open("w", newline="", encoding="utf-8") as file,
+    ):
         table = csv.writer(file)
         for number in range(count):
+            if len(writes) > ENCODERS:
+                writes.popleft().result()
             contents, truth = series.example(number)
             names = series.files(number)
-            for name, content in zip(names, contents, strict=True):
-                if isinstance(content, str):
-                    folder.claim(name).write_text(content, "utf-8")
-                else:
-                    write_image(folder.claim(name), content)
+            writes.append(pool.submit(_save, [folder.claim(name) for name in names], contents))
             if number == 0:
                 table.writerow(["image", *truth])
             cells = (f"{value:.6g}" if isinstance(value, float) else value for value in truth.values())
             table.writerow([Path(names[0]).name, *cells])
             yield number
+        for write in writes:
+            write.result()
+
+
+def _save(paths: Sequence[Path], contents: Sequence[np.ndarray | str]) -> None:
+    for path, content in zip(paths, contents, strict=True):
+        if isinstance(content, str):
+            path.write_text(content, "utf-8")
+        else:
+            write_image(path, content)
 
 
 def _remove_stale(number: int, series: Series, folder: OutputFolder) -> None:
