@@ -12,6 +12,7 @@ from typing import Any, TextIO
 
 from harvest_hil.harness.measuring.gauges import Look
 from harvest_hil.harness.measuring.headers import Position
+from harvest_hil.harness.tables import inert
 from harvest_hil.outputs import OutputFolder
 from harvest_models.data.photos import write_image
 from harvest_models.runtime.tasks import WEEDS, Task
@@ -85,7 +86,7 @@ class Files:
             row = (
                 fields["image"],
                 fields.get("frame"),
-                box["label"],
+                inert(box["label"]),
                 box["score"],
                 *box["xyxy"],
                 *box["stem"],
@@ -99,11 +100,7 @@ class Files:
 
 def _cell(value: object) -> object:
     """A spreadsheet would run a path such as `=1+2.jpg`; with `./` before it, it is text and still a path."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"./{value}"
-    return value
+    return str(value).lower() if isinstance(value, bool) else inert(value, "./")
 
 
 def distinct_stems(files: Sequence[Path]) -> list[str]:
