@@ -82,3 +82,18 @@ def test_with_several_runs_each_sample_says_whose_it_is(cli, write, finished):
 def test_a_simulated_run_is_not_judged_again(cli, write):
     cli("run", write("s.yaml", "duration_s: 2"), "--camera", "perfect", "--out", "out")
     assert "has its truth already" in cli("judge", "out", "--samples", write("w.csv", CLEAN)).output
+
+
+@pytest.mark.parametrize(
+    "resave", [lambda text: text.replace(",", ";"), "\ufeff".__add__], ids=["semicolons", "mark"]
+)
+def test_a_trace_that_a_spreadsheet_saved_over_is_named(cli, write, finished, resave):
+    write("out/traces/s-0.csv", resave((finished / "traces/s-0.csv").read_text()))
+    result = cli("judge", finished, "--samples", write("w.csv", CLEAN))
+    assert (result.exit_code, "s-0.csv: not the trace as the run wrote it" in result.output) == (2, True)
+
+
+def test_a_users_file_in_the_way_is_kept(cli, write, finished):
+    mine = write("out/judged/report.html", "mine")
+    assert cli("judge", finished, "--samples", write("w.csv", CLEAN)).exit_code == 2
+    assert mine.read_text() == "mine"

@@ -58,13 +58,14 @@ def _text(suggestions: Iterable[str], pattern: str | None = None) -> Json:
 
 def scenario_schema() -> Json:
     kinds: dict[str, type[Scenario]] = {kind: pkgutil.resolve_name(where) for kind, where in KINDS.items()}
+    models: list[Any] = [*kinds.values(), *_SHAPED]
     found, whole = models_json_schema(
-        [(model, "validation") for model in (*kinds.values(), *_SHAPED)],
+        [(model, "validation") for model in models],
         ref_template="#/definitions/{model}",
         schema_generator=_Generator,
     )
     definitions = whole["$defs"]
-    refs = {model: ref for (model, _), ref in found.items()}
+    refs: dict[Any, Json] = {model: ref for (model, _), ref in found.items()}
     names = {model: ref["$ref"].rpartition("/")[2] for model, ref in refs.items()}
     keys = {model: definitions[name]["properties"] for model, name in names.items()}
 
@@ -82,7 +83,7 @@ def scenario_schema() -> Json:
     for model in kinds.values():
         keys[model]["name"] = {"type": ["string", "number"], "description": "By default, the file's name."}
         keys[model]["require"]["items"] = {"anyOf": [refs[Requirement], refs[Property], _text(RULES)]}
-    shorthands = {
+    shorthands: dict[Any, Json] = {
         Compute: _text(LATENCY_S, r"\.[yY][aA]?[mM][lL]$"),
         ControllerSpec: controllers,
         Controller: _text(CONTROLLERS),

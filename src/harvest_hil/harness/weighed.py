@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import pkgutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,7 @@ def judge_runs(
     signals = {signal for scenario in scenarios for signal in scenario.TRUTH}
     shared = _share_out(read_table(samples, {*TIMES, *SELECTORS, *signals}), runs, signals)
     names = [f"traces/{Path(str(run.trace)).name}" for run in runs]
-    traces = [Trace.read(folder / name) for name in names]
+    traces = [_trace(folder / name) for name in names]
     out.check([*summaries, *names])
     jobs, done = [], []
     for run, scenario, name, trace, weighed in zip(runs, scenarios, names, traces, shared, strict=True):
@@ -51,6 +52,13 @@ def judge_runs(
         jobs.append(Job(scenario, run.bench, run.camera, Path(name).stem))
         done.append(Done(replace(_judge(run, scenario, weighed), trace=name, recording=None)))
     return jobs, done, [replace(r, trace=None, recording=None) for r in results if not (r.terms and r.trace)]
+
+
+def _trace(path: Path) -> Trace:
+    with suppress(ValueError):
+        if "t_s" in (trace := Trace.read(path)):
+            return trace
+    raise InputError(f"{path}: not the trace as the run wrote it; has a spreadsheet saved over it?")
 
 
 def _scenario(run: Result) -> Scenario:

@@ -28,8 +28,8 @@ def is_coco(document: object) -> bool:
 def read_coco(folder: Folder, source: Path, document: dict[str, Any]) -> list[Sheet]:
     with blaming(source):
         categories = _by_id(document["categories"], "categories")
-        for key, category in categories.items():
-            if category["name"] is None or not str(category["name"]).strip():
+        for key, entry in categories.items():
+            if entry["name"] is None or not str(entry["name"]).strip():
                 raise ValueError(f"category {key} has no name")
         labels = {
             key: Label(str(c["name"]).strip(), int(key) if key.isdecimal() else None)
