@@ -88,9 +88,10 @@ def test_a_simulated_run_is_not_judged_again(cli, write):
     "resave", [lambda text: text.replace(",", ";"), "\ufeff".__add__], ids=["semicolons", "mark"]
 )
 def test_a_trace_that_a_spreadsheet_saved_over_is_named(cli, write, finished, resave):
-    write("out/traces/s-0.csv", resave((finished / "traces/s-0.csv").read_text()))
+    (trace,) = finished.glob("traces/*")
+    write(trace, resave(trace.read_text()))
     result = cli("judge", finished, "--samples", write("w.csv", CLEAN))
-    assert (result.exit_code, "s-0.csv: not the trace as the run wrote it" in result.output) == (2, True)
+    assert (result.exit_code, f"{trace.name}: not the trace as the run" in result.output) == (2, True)
 
 
 def test_a_users_file_in_the_way_is_kept(cli, write, finished):
