@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +72,7 @@ def open_live(live: bool, port: int | None) -> LivePage | None:
         return None
     from harvest_hil.stack.live.server import LivePage
 
-    page = click.get_current_context().with_resource(closing(LivePage(port or 0)))
+    page = click.get_current_context().with_resource(LivePage(port or 0))
     click.echo(f"Live: {page.url}", err=True)
     return page
 

@@ -27,6 +27,9 @@ class HarvestScorer(Scorer):
         self._frame: Frame | None = None
         self._kept: dict[str, tuple[Frame, Measurement]] = {}
 
+    def amend(self, scenario: HarvestScenario) -> None:
+        self._scenario = scenario
+
     def add(self, record: Record) -> None:
         for result in record.inputs.results:
             if self._captures > 1:

@@ -10,8 +10,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Literal
 
-from pydantic import Field
-
 from harvest_hil.errors import InputError
 from harvest_hil.stack.config import Section
 
@@ -22,7 +20,7 @@ NAP_S = 0.05
 
 class PaceOrder(Section):
     paused: bool | None = None
-    speed: float | Literal["max"] | None = Field(None, union_mode="left_to_right")
+    speed: float | Literal["max"] | None = None
 
 
 class Pace:

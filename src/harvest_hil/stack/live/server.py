@@ -7,7 +7,8 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -17,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic_core import to_json
 
-from harvest_hil.errors import InputError, describe
+from harvest_hil.errors import InputError, RunError, account_for, describe
 from harvest_hil.stack.live.board import Board
 
 LOOPBACK = "127.0.0.1"
@@ -70,12 +71,18 @@ class LivePage:
         threading.Thread(target=self._server.serve_forever, args=(0.2,), name="live", daemon=True).start()
 
     def show(self, board: Board, controls: Controls | None = None) -> None:
-        self.shown = Shown(self.shown.number + 1 if self.shown else 1, board, controls)
+        # A tab may outlive this command, and must not take the next one's run for the one that it has.
+        self.shown = Shown(time.time_ns() // 1000, board, controls)
 
     def note(self, text: str, verdict: str | None = None) -> None:
         self._notes = [*self._notes[-19:], {"text": text, "verdict": verdict}]
 
-    def close(self) -> None:
+    def __enter__(self) -> LivePage:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError | RunError | KeyboardInterrupt):
+            self.note(account_for(error)["error"], "error")
         self._over = True
         if time.monotonic() - self._asked_s < FAREWELL_S:
             self._told.wait(FAREWELL_S)
@@ -109,67 +116,66 @@ class _Server(ThreadingTCPServer):
             super().handle_error(request, client_address)
 
 
+class _Refused(Exception):
+    """With a status and a reason."""
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     timeout = 10
 
     def do_GET(self) -> None:
-        page, address = self.server.page, urlsplit(self.path)
-        query, shown = dict(parse_qsl(address.query)), page.shown
-        if not self._is_ours(may_be_a_link=address.path == "/"):
-            return None
-        if file := FILES.get("/index.html" if address.path == "/" else address.path):
-            self._send_file(file)
-        elif address.path == "/state":
-            try:
-                number, after_s = int(query.get("run", 0)), float(query.get("after", -1))
-            except ValueError:
-                return self._refuse(HTTPStatus.BAD_REQUEST, "run and after should be numbers")
-            self._send_json(state := page.state(number, after_s))
-            page.delivered(state)
-        elif address.path == "/frame" and shown:
-            self._send_json(shown.board.frame(query.get("overlay") != "0"))
-        elif address.path == "/drawing.js" and shown and shown.board.view.drawing:
-            self._send_file(shown.board.view.drawing)
-        else:
-            self._refuse(HTTPStatus.NOT_FOUND, "there is nothing here")
+        with self._refusing():
+            page, address = self.server.page, urlsplit(self.path)
+            query, shown = dict(parse_qsl(address.query)), page.shown
+            self._check_sender(may_be_a_link=address.path == "/")
+            if file := FILES.get("/index.html" if address.path == "/" else address.path):
+                self._send_file(file)
+            elif address.path == "/state":
+                self._send_json(state := page.state(int(query.get("run", 0)), float(query.get("after", -1))))
+                page.delivered(state)
+            elif address.path == "/frame" and shown:
+                self._send_json(shown.board.frame(query.get("overlay") != "0"))
+            elif address.path == "/drawing.js" and shown and shown.board.view.drawing:
+                self._send_file(shown.board.view.drawing)
+            else:
+                raise _Refused(HTTPStatus.NOT_FOUND, "there is nothing here")
 
     def do_POST(self) -> None:
-        if not self._is_ours():
-            return None
-        # Another site can send a form without asking, but not JSON.
-        if self.headers.get_content_type() != "application/json":
-            return self._refuse(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "an order should be application/json")
-        length = self.headers.get("Content-Length", "")
-        if not (length.isdecimal() and len(length) < 9 and int(length) <= MAX_ORDER_BYTES):
-            return self._refuse(HTTPStatus.BAD_REQUEST, f"an order has up to {MAX_ORDER_BYTES} bytes")
-        body, shown = self.rfile.read(int(length)), self.server.page.shown
-        if not (shown and shown.controls):
-            return self._refuse(HTTPStatus.FORBIDDEN, "only a run on bench sim or wire takes orders")
-        try:
+        with self._refusing():
+            if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= MAX_ORDER_BYTES:
+                raise InputError(f"an order has up to {MAX_ORDER_BYTES} bytes")
+            body, shown = self.rfile.read(length), self.server.page.shown
+            self._check_sender()
+            # Another site can send a form without asking, but not JSON.
+            if self.headers.get_content_type() != "application/json":
+                raise _Refused(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "an order should be application/json")
+            if not (shown and shown.controls):
+                raise _Refused(HTTPStatus.FORBIDDEN, "only a run on bench sim or wire takes orders")
             shown.controls.obey(self.path.removeprefix("/"), json.loads(body))
-        except (ValueError, RecursionError) as error:
-            return self._refuse(HTTPStatus.BAD_REQUEST, describe(error))
-        return self._send_json(shown.controls.state())
+            self._send_json(shown.controls.state())
 
     def log_message(self, format: str, *args: Any) -> None:
         """The terminal belongs to the run."""
 
-    def _is_ours(self, may_be_a_link: bool = False) -> bool:
+    def _check_sender(self, may_be_a_link: bool = False) -> None:
         host, header = self.headers.get("Host", ""), self.headers.get
         name, _, port = host.lower().partition(":")
         if name not in HOSTS or (port and not port.isdecimal()):
-            self._refuse(HTTPStatus.FORBIDDEN, f"ask for this page as {' or '.join(HOSTS)}")
-            return False
+            raise _Refused(HTTPStatus.FORBIDDEN, f"ask for this page as {' or '.join(HOSTS)}")
         linked = may_be_a_link and header("Sec-Fetch-Dest") == "document"
         same_site = linked or header("Sec-Fetch-Site", "none") in ("none", "same-origin")
         if not same_site or header("Origin", f"http://{host}") != f"http://{host}":
-            self._refuse(HTTPStatus.FORBIDDEN, "requests from other origins are refused")
-            return False
-        return True
+            raise _Refused(HTTPStatus.FORBIDDEN, "requests from other origins are refused")
 
-    def _refuse(self, status: HTTPStatus, why: str) -> None:
-        self._send_json({"error": why}, status)
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except _Refused as refusal:
+            self._send_json({"error": refusal.args[1]}, refusal.args[0])
+        except (ValueError, RecursionError) as error:
+            self._send_json({"error": describe(error)}, HTTPStatus.BAD_REQUEST)
 
     def _send_json(self, data: Any, status: HTTPStatus = HTTPStatus.OK) -> None:
         # The json module would hold the global lock for long enough to make a step late.

@@ -163,8 +163,9 @@ for (;;) {
     showStatus("paused");
   } else if (!state.faults) showStatus("", "starting");
   else {
-    const rate = state.controls && run.rate();
-    showStatus("running", rate ? `running at ${rate.toFixed(rate < 10 ? 1 : 0)}×` : "running");
+    const rate = run.rate();
+    if (rate === 0 && !state.controls) showStatus("lost", "the stack is not stepping: these values are old");
+    else showStatus("running", rate && state.controls ? `running at ${rate.toFixed(rate < 10 ? 1 : 0)}×` : "running");
   }
   await sleep(run?.setup.row_s < 1 ? 80 : 200);
 }
