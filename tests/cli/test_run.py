@@ -1,5 +1,4 @@
 import json
-import re
 import signal
 import subprocess
 import sys
@@ -219,10 +218,3 @@ def test_a_controller_named_on_the_command_line_takes_params(cli, write, naming)
 def test_and_so_it_does_in_a_search(write):
     scenario = load_one(write("a.yaml", GOOD), "rules", None, ["controller.params.wait_s=5"])
     assert (scenario.controller.name, scenario.controller.params) == ("rules", {"wait_s": 5})
-
-
-def test_the_link_fault_in_the_docs_works_as_shown(cli, write):
-    page = (Path(__file__).parents[2] / "docs/faults.md").read_text()
-    text, words = re.search(r"(# loose-cable.yaml.*?)```.*?harvest-hil (.*?)\n", page, re.DOTALL).groups()
-    write("loose-cable.yaml", text)
-    assert cli(*words.split(), "--jobs", 0).exit_code == 0

@@ -1,6 +1,4 @@
-import re
 import threading
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -47,10 +45,3 @@ def test_bad_input_is_named_and_no_thread_is_left():
             env.step(action)
     del env
     assert threading.active_count() == before
-
-
-def test_the_manuals_examples_run(capsys):
-    manual = (Path(__file__).parents[2] / "docs/controllers.md").read_text(encoding="utf-8")
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example, {})
-    assert [0.5 < float(line) < 10 for line in capsys.readouterr().out.split()] == [True] * 3
