@@ -83,7 +83,8 @@ def test_what_was_done_is_saved_reruns_replays_and_is_in_the_report(cli, write, 
     assert command == ["run", "out/s-0-live.yaml", "--camera", "surrogate"]
     cli(*command, "--record", "--jobs", 0, "--out", "again")
     assert outcome("out") == outcome("again")
-    assert "{device: fan, value: 800, at_s: 1}" in Path("out/report.html").read_text()
+    report = Path("out/report.html").read_text()
+    assert "{device: fan, value: 800, at_s: 1}" in report and "the controller:</b> fan." in report
     assert "No difference" in cli("replay", "out/recordings/s-0.mcap").output
 
 

@@ -48,6 +48,7 @@ class Shown:
     chart: bytes | None
     done: Done | None
     keys: str
+    by_hand: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ def write_report(
         if result.trace and result.sim_s and charts < MAX_CHARTS:
             charts += 1
             chart = run_chart(job.scenario, result, Trace.read(path.parent / result.trace))
-        return Shown(result, chart, done, scenario_text(job.scenario, lambda file: Path(file.name)))
+        keys = scenario_text(job.scenario, lambda file: Path(file.name))
+        return Shown(result, chart, done, keys, sorted({hold.device for hold in job.scenario.manual}))
 
     groups = sorted(groups, key=lambda group: WORST_FIRST[group.verdict])
     tables = summary_tables(groups, [job.scenario for job, _ in runs])
