@@ -5,10 +5,12 @@ make bench BENCH="measure run/surrogate"    the rows whose names begin so
 make bench BENCH="--slow --cold"            the slow rows too, and a cold start of every small row
 
 A cold start has a fresh copy of our packages, so no bytecode and no compiled code, and empty user caches.
+After a change to compiled code, the first run spends up to two minutes more on warming up.
 It exits with 1 if a row could not be timed. A missed target is marked, and is no error.
 """
 
 import argparse
+import compileall
 import os
 import shlex
 import shutil
@@ -21,7 +23,7 @@ from pathlib import Path
 from bench_rows import HERE, INPUTS, ROWS, TARGETS
 from stopwatch import CLI, Failed, Taken, timed
 
-PACKAGES = ("harvest_hil", "harvest_sim", "harvest_stubs", "harvest_models")
+PACKAGES = [Path(find_spec(f"harvest_{name}").origin).parent for name in ("hil", "sim", "stubs", "models")]
 UNSET = (
     "PYTHONDONTWRITEBYTECODE",
     "NUMBA_CACHE_DIR",
@@ -76,9 +78,8 @@ class Bench:
         return taken
 
     def _cold(self, fresh):
-        for name in PACKAGES:
-            source = Path(find_spec(name).origin).parent
-            shutil.copytree(source, fresh / name, ignore=shutil.ignore_patterns("__pycache__"))
+        for source in PACKAGES:
+            shutil.copytree(source, fresh / source.name, ignore=shutil.ignore_patterns("__pycache__"))
         return {**self._env, "PYTHONPATH": str(fresh), "XDG_CACHE_HOME": str(fresh / "cache")}
 
 
@@ -154,6 +155,8 @@ def main():
             print(f"{row.name:30}{row.command}")
         return 0
     began_s, load = time.perf_counter(), os.getloadavg()[0]
+    for package in PACKAGES:
+        compileall.compile_dir(package, quiet=1)
     times = time_rows(rows)
     judge_targets(times)
     print(f"\nIt took {time.perf_counter() - began_s:.0f} s. The load average was {load:.1f} at the start.")

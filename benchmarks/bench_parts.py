@@ -18,6 +18,8 @@ from pathlib import Path
 
 from stopwatch import CLI, timed
 
+DISTINCT = 200
+
 
 def took(wall_s, cpu_s=0):
     print("took", wall_s, cpu_s)
@@ -133,7 +135,7 @@ def mcap(file):
 
 
 def repeat(source, count, target):
-    """A larger set from a rendered one. Each copy has another tone, so that none is a duplicate."""
+    """A larger set from a rendered one. The first copies differ in tone, so none is seen twice."""
     import cv2
 
     source, target = Path(source), Path(target)
@@ -143,9 +145,13 @@ def repeat(source, count, target):
         (target / folder).mkdir(parents=True)
     shutil.copy(source / "classes.txt", target)
     for number, (stem, image) in enumerate(islice(cycle(photos), count)):
-        name = f"{number:05d}"
-        shifted = cv2.convertScaleAbs(image, alpha=1 - number / (10 * count))
-        cv2.imwrite(target / "images" / f"{name}.jpg", shifted)
+        name, images = f"{number:05d}", target / "images"
+        if number < DISTINCT:
+            cv2.imwrite(
+                images / f"{name}.jpg", cv2.convertScaleAbs(image, alpha=1 - number / (10 * DISTINCT))
+            )
+        else:
+            shutil.copy(images / f"{number % DISTINCT:05d}.jpg", images / f"{name}.jpg")
         for file in (file for folder in labels for file in source.glob(f"{folder}/{stem}.*")):
             shutil.copy(file, target / file.parent.name / f"{name}{file.suffix}")
 

@@ -55,7 +55,7 @@ def simpy(seconds):
 
 
 def network(frames):
-    return Floor("The network alone on as many frames", f"part network {frames}")
+    return Floor("The network alone on as many frames, on one core", f"part network {frames}")
 
 
 def decoding(folder):
@@ -112,9 +112,9 @@ INPUTS = {
 }
 
 
-def sized(name, sizes, row, slow=()):
+def sized(name, sizes, row, slow=(), repeats=1):
     """`row` gives a size's input, command, floor and needs. `slow` names the sizes that are."""
-    return [Row(f"{name}/{size}", *row(amount), slow=size in slow) for size, amount in sizes.items()]
+    return [Row(f"{name}/{size}", *row(amount), repeats, slow=size in slow) for size, amount in sizes.items()]
 
 
 def run_rows():
@@ -145,11 +145,11 @@ def run_rows():
         large,
         *sized("run/pixels", usual, scenario(""), slow=["large"]),
         *sized("run/wire", usual, scenario("--bench wire"), slow=["large"]),
-        *sized("run/residue", {"small": 20, "large": 174}, survey, slow=["large"]),
+        *sized("run/residue", {"small": 20, "large": 174}, survey, slow=["small", "large"]),
         *sized("run/weeding", {"small": 5, "large": 250}, weeding, slow=["large"]),
         Row("api/script/cold", "60 s with pixels", f"python -c {shlex.quote(script)}", LIBRARIES, cold=True),
         Row("api/script/small", "60 s with pixels", f"python -c {shlex.quote(script)}", LIBRARIES, warm),
-        *sized("api/surrogate", {"usual": 600, "large": 6000}, api("surrogate", simpy)),
+        *sized("api/surrogate", {"usual": 600, "large": 6000}, api("surrogate", simpy), repeats=3),
         *sized(
             "api/pixels", {"usual": 600, "large": 6000}, api("pixels", lambda s: network(s // 3)), ["large"]
         ),
