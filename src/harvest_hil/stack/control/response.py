@@ -41,16 +41,15 @@ TRIED = {
 
 class Response:
     def __init__(self, machine: DataSheet) -> None:
-        first, *later = _layers()
+        first, *middle, last = _layers()
         self._fan_rpm = machine.settings.fan_rpm
         varied = len(SHOE) + len(CONDITIONS)
         facts = np.log([machine.rated_feed_kg_s, max(machine.loss_sensor_share, 0.02)])
         bias = first[-1] + facts @ first[varied : varied + 2]
         first = np.vstack([first[:varied], first[varied + 2 : -1], bias])
         first[0] /= self._fan_rpm
-        *hidden, last = first, *later
         # SiLU works on half of each sum. Halving the weights instead is exact, and is done once.
-        self._layers = [*(0.5 * layer for layer in hidden), last]
+        self._layers = [*(0.5 * layer for layer in (first, *middle)), last]
         self._by_rows: dict[int, list[tuple[Array, Array]]] = {}
 
     def tried(self, name: str) -> tuple[float, float]:
