@@ -261,6 +261,7 @@ def photo_rows(task):
 ROWS = [
     Row("help/small", "The slowest of every command's", "part slowest_help", importing("click")),
     Row("init/small", "The examples", "harvest-hil init out", importing("click"), repeats=3),
+    Row("schema/small", "Every kind's keys", "harvest-hil schema", importing("numpy", "pydantic")),
     *run_rows(),
     *search_rows(),
     *hardware_rows(),
