@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 
 import pytest
@@ -12,6 +13,8 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+EXPECTED = re.compile("status of 400|net::ERR_(CONNECTION|EMPTY)")
+"""The console calls a refused order an error, and a request that crosses the command's end."""
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +40,7 @@ def expect(browser):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page. The test fails if that logs an error, or asks for anything from outside its own address."""
+    """Opens a page. The test fails if that logs an error, or asks for anything from elsewhere."""
     context = browser.new_context(viewport={"width": 1440, "height": 960}, reduced_motion="reduce")
     context.set_default_timeout(90_000)
     problems = []
@@ -45,8 +48,7 @@ def visit(browser):
     def visit(url):
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(error.stack))
-        # A refused order is an error to the console, and the tests see it on the page.
-        page.on("console", lambda line: "status of 400" in line.text or problems.append(line.text))
+        page.on("console", lambda line: EXPECTED.search(line.text) or problems.append(line.text))
         page.on("request", lambda asked: asked.url.startswith((url, "data:")) or problems.append(asked.url))
         page.goto(url)
         return page

@@ -109,7 +109,8 @@ def test_another_site_can_neither_read_nor_steer_and_a_dead_run_looks_dead(
         tries = """url => Promise.allSettled([
           fetch(url + "state"),
           fetch(url + "pace", {method: "POST", mode: "no-cors", body: '{"paused": false}'}),
-          fetch(url + "pace", {method: "POST", headers: {"Content-Type": "application/json"}, body: '{"paused": false}'}),
+          fetch(url + "pace", {method: "POST", headers: {"Content-Type": "application/json"},
+                               body: '{"paused": false}'}),
         ]).then(all => all.map(each => each.status))"""
         assert page.evaluate(tries, client.url) == ["rejected"] * 3
         assert client.ask("/state")[1]["controls"]["paused"]

@@ -12,12 +12,12 @@ const SIEVES = [
 const LOUVRE = 24;
 const WIDEST_MM = 32;
 
-export function draw(root, { start, rated_kg_s }) {
+export function draw(root, { rated_kg_s }) {
   set(root, { viewBox: "0 0 760 430", "aria-label": "The cleaning shoe" });
   const updates = [];
   const add = (node, parent = root) => parent.appendChild(node);
-  // The truth where there is any, or else what was read back, or else where the machine has it fixed.
-  const setting = (s, name) => s[name] ?? (`measured_${name}` in s ? s[`measured_${name}`] : start[name]);
+  // The truth where there is any, or else what was read back.
+  const setting = (s, name) => s[name] ?? s[`measured_${name}`];
   const unit = (value, name) => (value == null ? "–" : `${number(value)} ${name}`);
 
   function part(device) {
@@ -35,7 +35,7 @@ export function draw(root, { start, rated_kg_s }) {
   function flow(d, stroke, share) {
     const [bed, dots] = [0.28, 0.95].map((opacity, i) => add(svg("path", { d, stroke, opacity, class: i ? "flow moving" : "flow" })));
     updates.push((s) => {
-      const width = Math.min(26 * Math.sqrt(Math.max(share(s) ?? 0, 0)), 30);
+      const width = Math.min(26 * Math.sqrt(Math.max(share(s) || 0, 0)), 30);
       set(bed, { "stroke-width": width });
       set(dots, { "stroke-width": width && Math.min(1.5 + width / 4, 6) });
     });
@@ -50,8 +50,8 @@ export function draw(root, { start, rated_kg_s }) {
   for (const d of ["M160,272C250,262 262,170 300,120S480,62 690,62", "M160,282C330,275 370,190 410,130S540,78 690,76", "M160,292C420,280 450,200 510,142S610,92 690,90"]) {
     flow(d, AIR, air);
   }
-  flow("M250,118C400,104 560,92 690,104", CHAFF, (s) => (0.3 * (s.feed_kg_s - s.grain_kg_s || 0)) / rated_kg_s);
-  flow("M520,116 625,101Q668,100 684,150", LOSS, (s) => (s.loss_kg_s ?? 0) / rated_kg_s);
+  flow("M250,118C400,104 560,92 690,104", CHAFF, (s) => (0.3 * (s.feed_kg_s - s.grain_kg_s)) / rated_kg_s);
+  flow("M520,116 625,101Q668,100 684,150", LOSS, (s) => s.loss_kg_s / rated_kg_s);
   for (const d of ["M580,120V310", "M480,203 535,200Q580,205 580,310"]) flow(d, TAILINGS, (s) => tailings_kg_s(s) / 2 / rated_kg_s);
   flow("M580,310V372H690", TAILINGS, (s) => tailings_kg_s(s) / rated_kg_s);
   flow("M70,58Q72,104 120,108L190,116Q215,120 250,127", GRAIN, grain(1));
@@ -81,11 +81,11 @@ export function draw(root, { start, rated_kg_s }) {
   const fan = part("fan");
   add(svg("path", { d: "M172,258H142A50,50 0 1 0 98,320L176,308", ...STEEL, fill: "var(--card)" }), fan);
   const blades = add(svg("path", { d: "M0,-36Q12,-14 0,0T0,36M-36,0Q-14,-12 0,0T36,0", ...STEEL }), fan);
-  updates.push((s) => set(blades, { transform: `translate(95,271) rotate(${(-(s.t_s ?? 0) * setting(s, "fan_rpm")) / 40})` }));
+  updates.push((s) => set(blades, { transform: `translate(95,271) rotate(${(-s.t_s * setting(s, "fan_rpm")) / 40 || 0})` }));
   label([70, 340], "fan", (s) => unit(setting(s, "fan_rpm"), "rpm"), fan);
   const damper = part("damper");
   const flap = add(svg("path", { d: "M0,-22V22M-2,0h4", ...STEEL, "stroke-width": 4 }), damper);
-  updates.push((s) => set(flap, { transform: `translate(180,283) rotate(${20 + setting(s, "damper_deg")})` }));
+  updates.push((s) => set(flap, { transform: `translate(180,283) rotate(${20 + (setting(s, "damper_deg") ?? 0)})` }));
   label([172, 330], "damper", (s) => unit(setting(s, "damper_deg"), "°").replace(" ", ""), damper);
 
   const gate = part("gate");

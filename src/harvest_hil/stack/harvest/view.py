@@ -28,6 +28,7 @@ PANELS = (
 )
 FIGURES = {
     "measured_impurity_pct": "Impurity %",
+    "frame_impurity_pct": "Last frame %",
     "measured_loss_hits_s": "Loss hits/s",
     "measured_grain_flow_kg_s": "Grain kg/s",
     "measured_tailings_kg_s": "Tailings kg/s",
@@ -55,7 +56,7 @@ def harvest_view(plan: HarvestPlan) -> View:
         {name: TINTS_BGR[name] for name in ("impurity", "background")},
         warning,
         Path(__file__).with_name("shoe.js"),
-        {"start": vars(plan.start), "rated_kg_s": plan.machine.rated_feed_kg_s},
+        {"rated_kg_s": plan.machine.rated_feed_kg_s},
     )
 
 

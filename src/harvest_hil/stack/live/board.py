@@ -45,7 +45,7 @@ class Board:
             **vars(heading),
             "columns": columns,
             "rows_kept": ROWS,
-            "panels": view.panels,
+            "panels": [panel for panel in view.panels if panel.lines.keys() & columns],
             "figures": {signal: text for signal, text in view.figures.items() if signal in columns},
             "key": {name: "#{2:02x}{1:02x}{0:02x}".format(*bgr) for name, bgr in view.key_bgr.items()},
             "layout": view.layout if view.drawing else None,
@@ -92,6 +92,11 @@ class Board:
             "frame": seen and seen[0].number,
             "scene": self._scene,
         }
+
+    def close(self) -> None:
+        """Waits for an overlay in the making, since Python must not exit under a running network."""
+        with self._painting:
+            self._seen = None
 
     def frame(self, overlay: bool) -> dict[str, Any]:
         """The newest frame that has a result. It is painted on the caller's thread, once for all pages."""

@@ -18,7 +18,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic_core import to_json
 
-from harvest_hil.errors import InputError, RunError, account_for, describe
+from harvest_hil.errors import InputError, RunError, describe
 from harvest_hil.stack.live.board import Board
 
 LOOPBACK = "127.0.0.1"
@@ -81,13 +81,15 @@ class LivePage:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, InputError | RunError | KeyboardInterrupt):
-            self.note(account_for(error)["error"], "error")
+        if isinstance(error, InputError | RunError):
+            self.note(describe(error), "error")
         self._over = True
         if time.monotonic() - self._asked_s < FAREWELL_S:
             self._told.wait(FAREWELL_S)
         self._server.shutdown()
         self._server.server_close()
+        if self.shown:
+            self.shown.board.close()
 
     def state(self, number: int, after_s: float) -> dict[str, Any]:
         """A page says which run it has and up to when, and is sent only what is new."""

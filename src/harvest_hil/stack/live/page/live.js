@@ -105,7 +105,7 @@ class Run {
   // One at a time, since each costs the computer an overlay.
   async showFrame() {
     const wanted = `/frame?number=${this.state.frame}&overlay=${+byId("overlay").checked}`;
-    if (this.state.frame == null || this.fetching || wanted === this.framed) return;
+    if (this.state.frame == null || this.state.over || this.fetching || wanted === this.framed) return;
     this.fetching = true;
     const frame = await get(wanted).catch(() => null);
     if (frame && run === this) {

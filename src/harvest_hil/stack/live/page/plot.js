@@ -28,7 +28,9 @@ export class Plot {
   draw(rows, [from, to], spells, { width, height }) {
     const { dots, band } = this.panel;
     const values = this.lines.flatMap((line) => rows.map((row) => row[line.signal])).filter((v) => v != null);
-    const shown = [...values, ...this.limits];
+    // Single frames scatter widely, so they set the scale only until there is a line.
+    const scattered = dots && !values.length ? rows.map((row) => row[dots[0]]).filter((v) => v != null) : [];
+    const shown = [...values, ...scattered, ...this.limits];
     let [low, high] = shown.length ? [Math.min(...shown), Math.max(...shown)] : [0, 1];
     const margin = Math.max((band ? 0.4 : 0.12) * (high - low), 0.02 * Math.abs(high)) || 1;
     [low, high] = [low >= 0 ? Math.max(low - margin, 0) : low - margin, high + margin];
@@ -41,7 +43,7 @@ export class Plot {
 
     const parts = spells.map(({ begins, ends, fill }) =>
       svg("rect", { x: x(begins), y: TOP, width: x(ends) - x(begins), height: height - TOP - BOTTOM, fill, opacity: 0.2 }));
-    for (const v of ticks(low, high, 4)) {
+    for (const v of ticks(low, high, 5)) {
       parts.push(across(v, { stroke: "var(--rule)" }), svg("text", { x: LEFT - 5, y: y(v) + 3.5, "text-anchor": "end" }, v));
     }
     for (const t of ticks(from, to, 6).filter((t) => x(t) < width - 20)) {
