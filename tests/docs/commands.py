@@ -19,7 +19,7 @@ NOT_HERE = re.compile(
 )
 # Their commands are the methods of measured figures, and need the data sets.
 METHODS = ("benchmarks", "papers")
-SMALL = {"--seeds": 2, "--budget": 4, "--minutes": 0.05, "--count": 2}
+SMALL = {"--seeds": 2, "--budget": 6, "--minutes": 0.05, "--count": 2}
 SMALL_BY_DEFAULT = {"compare": "--seeds 2", "sweep": "--budget 4", "falsify": "--budget 4 --shrink 2"}
 WEIGHTS = ROOT / "models/harvest_models/runtime/weights"
 
