@@ -84,7 +84,8 @@ class Pace:
     @staticmethod
     def _do(errand: Callable[[], None], done: Future[None]) -> None:
         try:
-            done.set_result(errand())
+            errand()
+            done.set_result(None)
         except BaseException as error:
             done.set_exception(error)
             if not isinstance(error, InputError):

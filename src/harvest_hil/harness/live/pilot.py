@@ -7,7 +7,7 @@ So the edited scenario is the whole record of what was done, and reruns to the s
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -41,7 +41,7 @@ class Pilot:
         self._rig, self._bench, self._camera, self._pace, self._stem = rig, bench, camera, pace, stem
         self._original = self._saved = scenario = rig.scenario
         self._path: Path | None = None
-        self.setup = {
+        self.setup: Mapping[str, Any] = {
             "modes": {
                 device: [mode for mode in scenario.fault_modes(device) if not bench.refusal(device, mode)]
                 for device in scenario.faultable
