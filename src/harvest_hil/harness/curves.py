@@ -54,6 +54,7 @@ def _number(value: Any, low: float, high: float, what: str = "a plain number") -
             value = float(value)
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError(f"should be {what}, with a point for decimals and no unit, not {value!r:.60}")
-    if not low <= value <= min(high, sys.float_info.max):
-        raise ValueError(f"should be from {low:g} to {high:g}, not {str(value).removesuffix('.0'):.60}")
-    return float(value)
+    number = value if isinstance(value, int) else float(value)  # A whole number may be too long for a float.
+    if not low <= number <= min(high, sys.float_info.max):
+        raise ValueError(f"should be from {low:g} to {high:g}, not {str(number).removesuffix('.0'):.60}")
+    return float(number)
