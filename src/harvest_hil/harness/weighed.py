@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import pkgutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from harvest_hil.harness.jobs import Done, Job
 from harvest_hil.harness.requirements import Finding, Requirement, overall
 from harvest_hil.harness.results import Result
 from harvest_hil.harness.scenario import KINDS, Scenario
-from harvest_hil.harness.tables import Table, read_table
+from harvest_hil.harness.tables import Table, read_table, same_text
 from harvest_hil.harness.trace import Trace
 from harvest_hil.outputs import OutputFolder
 
@@ -39,7 +40,7 @@ def judge_runs(
     signals = {signal for scenario in scenarios for signal in scenario.TRUTH}
     shared = _share_out(read_table(samples, {*TIMES, *SELECTORS, *signals}), runs, signals)
     names = [f"traces/{Path(str(run.trace)).name}" for run in runs]
-    traces = [Trace.read(folder / name) for name in names]
+    traces = [_trace(folder / name) for name in names]
     out.check([*summaries, *names])
     jobs, done = [], []
     for run, scenario, name, trace, weighed in zip(runs, scenarios, names, traces, shared, strict=True):
@@ -51,6 +52,13 @@ def judge_runs(
         jobs.append(Job(scenario, run.bench, run.camera, Path(name).stem))
         done.append(Done(replace(_judge(run, scenario, weighed), trace=name, recording=None)))
     return jobs, done, [replace(r, trace=None, recording=None) for r in results if not (r.terms and r.trace)]
+
+
+def _trace(path: Path) -> Trace:
+    with suppress(ValueError):
+        if "t_s" in (trace := Trace.read(path)):
+            return trace
+    raise InputError(f"{path}: not the trace as the run wrote it; has a spreadsheet saved over it?")
 
 
 def _scenario(run: Result) -> Scenario:
@@ -74,11 +82,11 @@ def _share_out(table: Table, runs: Sequence[Result], signals: set[str]) -> list[
     selectors = {name: table.texts(name) for name in SELECTORS if name in table.columns}
     rows: list[list[int]] = [[] for _ in runs]
     for row, line in enumerate(table.lines):
-        wanted = {name: cells[row].casefold() for name, cells in selectors.items() if cells[row]}
+        wanted = {name: same_text(cells[row]) for name, cells in selectors.items() if cells[row]}
         found = [
             i
             for i, run in enumerate(runs)
-            if all(str(getattr(run, k)).casefold() == v for k, v in wanted.items())
+            if all(same_text(str(getattr(run, k))) == v for k, v in wanted.items())
         ]
         if len(found) != 1:
             problem = "could be of several runs; fill in scenario and seed" if found else "matches no run"
