@@ -76,11 +76,17 @@ def test_blanks_are_nan_where_they_are_allowed(tmp_path):
     )
 
 
-def test_a_missing_huge_or_utf16_file_is_refused(read, tmp_path, monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_spreadsheets_unicode_text_reads_as_its_csv(read, encoding, end):
+    assert read(f"\ufefffan_rpm\tloss_pct{end}900\t0,5{end}", encoding) == [[900], [0.5]]
+
+
+def test_a_missing_huge_or_unreadable_file_is_refused(read, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No such file"):
         read_table(tmp_path / "none.csv", KNOWN)
     with pytest.raises(InputError, match="UTF-8"):
-        read("fan_rpm,loss_pct\n1,2\n", "utf-16")
+        read("fan_rpm,loss_pct\n1,2\n", "utf-16-le")
     monkeypatch.setattr(tables, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="at most"):
         read("fan_rpm,loss_pct\n1,2\n")

@@ -13,6 +13,8 @@ from itertools import islice, pairwise
 from pathlib import Path
 from string import ascii_letters
 
+import webencodings
+
 MAX_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 100
@@ -118,12 +120,12 @@ def read_table(
     try:
         if path.stat().st_size > MAX_BYTES:
             raise refusal(f"{path}: a table can be {MAX_BYTES // 10**6} MB at most")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8")
     except OSError as error:
         raise refusal(f"{path}: {error.strerror}") from error
 
     def records(separator: str) -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
                 yield reader.line_num, cells

@@ -36,6 +36,10 @@ def read(tmp_path):
     return read
 
 
+def test_a_legend_may_be_saved_as_unicode_text(read):
+    assert (only_mask(read(IDS, NAMES.encode("utf-16"))) == IDS).all()
+
+
 def only_mask(dataset):
     (item,) = dataset.items
     assert item.mask().dtype == np.uint8
@@ -172,7 +176,7 @@ def test_other_classes_are_kept_mapped_or_ignored(read):
         ({"mask": IDS, "mapping": {"grian": "ignore"}}, "no label grian; did you mean grain"),
         ({"mask": IDS, "mapping": {"1": "ignore", "grain": "impurity"}}, "both ignore and impurity"),
         ({"mask": IDS, "legend": "0 a\n1 b\n1 c"}, r"classes\.txt: b and c are both class 1"),
-        ({"mask": IDS, "legend": NAMES.encode("utf-16")}, r"classes\.txt: save it as UTF-8"),
+        ({"mask": IDS, "legend": "blé".encode("cp1252")}, r"classes\.txt: save it as UTF-8"),
         ({"mask": COLOURS[IDS], "legend": "a #800000\nb #800000"}, "a and b have the same colour"),
     ],
 )

@@ -12,6 +12,8 @@ from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 from typing import TypeVar
 
+import webencodings
+
 from harvest_models.data.dataset import Split
 from harvest_models.data.formats.sheet import blaming
 from harvest_models.data.naming import Label
@@ -78,7 +80,8 @@ def read_bytes(path: Path) -> bytes:
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """Those that are neither empty nor comments, with their numbers."""
     with blaming(path):
-        lines = enumerate(map(str.strip, read_bytes(path).decode("utf-8-sig").splitlines()), 1)
+        text, _ = webencodings.decode(read_bytes(path), "utf-8", errors="strict")
+        lines = enumerate(map(str.strip, text.splitlines()), 1)
         return [(n, line) for n, line in lines if line and not re.match(r"#(?![0-9a-fA-F]{6}\b)", line)]
 
 

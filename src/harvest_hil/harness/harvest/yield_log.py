@@ -53,6 +53,9 @@ _MOISTURE_PCT = (5.0, 45.0)  # outside this, the sensor was empty or faulty
 _MOST_T_HA = 25.0  # well above any wheat crop
 _SPIKE, _NEIGHBOURS, _SPIKE_WITHIN_M = 3.0, 10, 10.0
 _JUMP = 5.0
+_CLOCK = re.compile(r"(?<![\d:])(\d\d?):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_HALF_DAY_S = 43_200
+_MOST_HZ = 20  # a time that changes more rarely than this is not the row's own, or has lost its seconds
 
 
 def _meaning(column: str) -> tuple[str, float] | None:
@@ -80,20 +83,43 @@ def _without_jumps(steps: Array) -> Array:
     return np.where((steps > _JUMP * usual) | (steps < 0), usual, steps)
 
 
+def _rises(gaps: Array) -> bool:
+    """In most rows, and almost never falls."""
+    rises = (gaps > 0).sum()
+    return bool(rises > 9 * (gaps < 0).sum() and 2 * rises > len(gaps))
+
+
+def _clock_s(cell: str) -> float:
+    if not (found := _CLOCK.search(cell)):
+        return np.nan
+    return 3600 * int(found[1]) + 60 * int(found[2]) + float(found[3].replace(",", "."))
+
+
+def _clock_gaps_s(table: Table) -> Array | None:
+    """From a time of day, which its form tells in any language. Dates, zones and AM or PM need no reading."""
+    for cells in zip(*table.rows, strict=False):
+        if any(map(_CLOCK.search, cells[:10])):
+            gaps = _gaps(np.array(list(map(_clock_s, cells))))
+            gaps -= _HALF_DAY_S * np.round(gaps / _HALF_DAY_S)  # 12:59:59 to 1:00:00, and midnight
+            moved = gaps[np.abs(gaps) > 0]
+            if _rises(moved) and len(moved) > len(gaps) / _MOST_HZ and np.median(moved) < 60:
+                return gaps
+    return None
+
+
 def _seconds(table: Table) -> Array | None:
     if (duration := _column(table, "duration")) is not None:
         return duration
     time = _column(table, "time")
-    return None if time is None else _without_jumps(_gaps(time))
+    gaps = _clock_gaps_s(table) if time is None else _gaps(time)
+    return None if gaps is None else _without_jumps(gaps)
 
 
 def _steps_m(table: Table) -> Array:
     """How far each row travelled."""
     if (distance := _column(table, "distance")) is not None:
         gaps = _gaps(distance)
-        rises, falls = (gaps > 0).sum(), (gaps < 0).sum()
-        is_odometer = rises > 9 * falls and 2 * rises > len(gaps)
-        return gaps if is_odometer else distance
+        return gaps if _rises(gaps) else distance
     if (speed := _column(table, "speed")) is not None and (seconds := _seconds(table)) is not None:
         return speed * seconds
     north, east = _column(table, "latitude"), _column(table, "longitude")
@@ -102,7 +128,7 @@ def _steps_m(table: Table) -> Array:
         return _without_jumps(np.radians(degrees) * _EARTH_M)
     raise InputError(
         f"{table.path}: no distance; it needs a column such as dist_m or Distance(ft), "
-        "or speed_kmh with dt_s or t_s, or latitude and longitude"
+        "or speed_kmh with dt_s, t_s or a time of day with its seconds, or latitude and longitude"
     )
 
 
