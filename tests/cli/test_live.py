@@ -36,9 +36,9 @@ def test_a_run_is_the_same_unshown_unopened_and_watched_at_every_step(cli, write
     monkeypatch.setattr(
         pace, "time", type("Time", (), {"monotonic": pace.time.monotonic, "sleep": naps.append})
     )
-    monkeypatch.setattr(showing, "WAIT_S", 0)
+    monkeypatch.setattr(showing, "WAIT_S", "a wait would raise")
     monkeypatch.setattr(server, "FAREWELL_S", 0)
-    cli(*run, "unopened", "--live")
+    assert "add --speed 0" in cli(*run, "unopened", "--live").stderr
 
     add, seen = showing.Board.add, []
 
@@ -59,6 +59,22 @@ def only_results(out, jobs, done, unloaded, min_pass, analyses):
     results = [each.result for each in done]
     write_results(out.claim("results.json"), results, min_pass=min_pass)
     return group(results, min_pass)
+
+
+def test_at_a_desktop_the_page_is_opened_once_and_waited_for(cli, write, monkeypatch):
+    first = []
+    monkeypatch.setattr("harvest_hil.cli.suite.write_summaries", only_results)
+    monkeypatch.setattr(server, "FAREWELL_S", 0)
+    monkeypatch.setattr(showing, "_at_a_desktop", lambda: True)
+
+    def browser(url):
+        Client(url).order("pace", speed="max")
+        first.append(Client(url).ask("/state")[1])
+
+    monkeypatch.setattr(showing.webbrowser, "open", browser)
+    done = cli("run", write("s.yaml", "duration_s: 20"), "--camera", "perfect", "--seeds", 2, "--live")
+    assert (done.exit_code, "flat out" in done.stderr) == (0, False)
+    assert len(first) == 1
 
 
 def test_what_was_done_is_saved_reruns_replays_and_is_in_the_report(cli, write, monkeypatch):

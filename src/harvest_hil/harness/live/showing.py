@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import sys
+import threading
+import webbrowser
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,7 +27,7 @@ from harvest_hil.stack.live.server import LivePage
 from harvest_hil.stack.record import Record
 
 WAIT_S = 15.0
-"""For someone to open the page, before a simulation goes on without one."""
+"""For a browser that we started to open the page, before a simulation goes on without one."""
 
 
 class Showing:
@@ -32,7 +36,7 @@ class Showing:
             raise InputError(f"bench {bench.name} runs on the wall clock, and so takes no --speed")
         self._page, self._bench, self._say = page, bench, say
         self._pace = Pace(page.opened, speed)
-        self._waits = speed is None
+        self._speed, self._invited = speed, False
         self._edited: dict[str | None, Scenario] = {}
 
     def run(
@@ -68,10 +72,8 @@ class Showing:
         pace.begin()
         self._page.show(board, pilot)
         try:
-            if self._waits and not self._page.opened.is_set():
-                self._say(f"Waiting up to {WAIT_S:g} s for the page to be opened.")
-                self._waits = False
-                self._page.opened.wait(WAIT_S)
+            if not (self._invited or self._page.opened.is_set()):
+                self._invite()
             yield watch
         finally:
             pace.end()
@@ -79,6 +81,19 @@ class Showing:
             if pilot.edited:
                 self._edited[job.stem] = run.rig.scenario
                 self._keep(pilot)
+
+    def _invite(self) -> None:
+        """A run waits only for a page that is on its way."""
+        self._invited = True
+        if _at_a_desktop():
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=(self._page.url,), daemon=True).start()
+            if self._speed is None:
+                self._page.opened.wait(WAIT_S)
+        if self._pace.paused:
+            self._say("Paused. Press Resume on the page.")
+        elif self._speed is None and not self._page.opened.is_set():
+            self._say("Going flat out until the page is opened. To start paused, add --speed 0.")
 
     def _keep(self, pilot: Pilot) -> None:
         try:
@@ -88,6 +103,11 @@ class Showing:
             words = f"Error: {error}"
         self._say(words)
         self._page.note(words)
+
+
+def _at_a_desktop() -> bool:
+    """Elsewhere `webbrowser` would give the terminal to a text browser, or a script would raise a window."""
+    return sys.stderr.isatty() and any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
 
 
 def _board(job: Job, run: Run) -> Board:

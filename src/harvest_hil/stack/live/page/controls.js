@@ -2,6 +2,16 @@
 import { byId, html, number } from "./dom.js";
 
 const SPEEDS = [0.25, 1, 5, 20, "max"];
+const BY = {
+  offset: "added to the value, in its unit; for the camera, to its brightness of 1",
+  slow: "times slower; for a sensor or the camera, seconds between updates",
+  delayed: "seconds late",
+  intermittent: "the share of the seconds in which it is silent",
+  dust: "from 0, a clean window, to 1",
+  blur: "Gaussian sigma, in pixels",
+  lost_bytes: "the share of the link's bytes",
+  flipped_bytes: "the share of the link's bytes",
+};
 const REFUSAL_MS = 8000;
 let refusalTimer;
 
@@ -58,7 +68,8 @@ class Setting {
     this.node.classList.toggle("held", !!this.hold);
     this.mode.textContent = this.hold ? "hand" : "auto";
     this.mode.title = this.hold ? `Held at ${this.hold.value}. Click to give it back.` : "Click to hold it here.";
-    this.read.textContent = number(this.touched ? this.chosen() : signals[`measured_${spec.signal}`]);
+    const position = signals.t_s ? signals[`measured_${spec.signal}`] : spec.start;
+    this.read.textContent = number(this.touched ? this.chosen() : this.hold?.value ?? position);
     if (this.touched) return;
     const value = this.hold?.value ?? this.commanded ?? spec.start;
     if (spec.switches) this.inputs.forEach((box, bit) => (box.checked = Math.floor(value / 2 ** bit) % 2 === 1));
@@ -91,6 +102,7 @@ export class Controls {
     mode.onchange = () => {
       const [usual, min, max] = meanings[mode.value] ?? [];
       Object.assign(by, { disabled: !meanings[mode.value], required: true, value: usual ?? "", min: min ?? "", max: max ?? "" });
+      byId("by").textContent = BY[mode.value] ? `By: ${BY[mode.value]}` : "";
     };
     device.onchange = () => offer(mode, modes[device.value]);
     offer(device, Object.keys(modes));
