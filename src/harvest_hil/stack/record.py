@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from harvest_hil.stack.drivers.protocols import Frame
 
 # Named tuples, not frozen dataclasses: several are built on every step, and they cost a third as much.
@@ -52,3 +54,25 @@ class Record(NamedTuple):
     @property
     def faults(self) -> Mapping[str, str]:
         return {**self.outputs.faults, **self.inputs.faults}
+
+
+class Awaited:
+    """Holds the frame that is with the perceiver, to show beside its result."""
+
+    def __init__(self) -> None:
+        self._frame: Frame | None = None
+        self._dropped = 0
+
+    def hold(self, record: Record) -> None:
+        """Takes every record, once its results have been looked up. A dropped frame will have no result."""
+        if record.frame and record.frames_dropped == self._dropped:
+            self._frame = record.frame
+        self._dropped = record.frames_dropped
+
+    def frame_of(self, result: Result) -> Frame | None:
+        return self._frame if self._frame and self._frame.number == result.frame_number else None
+
+    def image_of(self, result: Result) -> np.ndarray | None:
+        """None where the camera takes a short cut, and gives no pixels."""
+        frame = self.frame_of(result)
+        return frame.image if frame and isinstance(frame.image, np.ndarray) else None

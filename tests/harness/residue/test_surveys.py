@@ -4,7 +4,10 @@ import pytest
 import harvest_hil
 from harvest_hil import InputError, Scenario
 from harvest_hil.harness.residue.straw import straw_map
+from harvest_hil.harness.runner import Run
+from harvest_hil.stack.codec import RecordCodec
 from harvest_hil.stack.residue.cover_map import pooled_cover_pct
+from harvest_models.runtime.segmenter import Segmenter
 from surveys import brightness_model, plot, rough_truth  # noqa: F401
 
 SHADY = {
@@ -181,3 +184,14 @@ def test_what_has_no_meaning_is_refused():
         harvest_hil.run(
             Scenario.of(kind="residue", field={"straw_from": {"machine": {"speed_kmh": 0}, "duration_s": 2}})
         )
+
+
+def test_overlays_show_the_runs_own_masks_which_stay_out_of_its_records(tmp_path, monkeypatch):
+    read, reads, lines = Segmenter.read, [], []
+    monkeypatch.setattr(Segmenter, "read", lambda self, image: reads.append(1) or read(self, image))
+    scenario = plot(model=brightness_model(tmp_path / "m.onnx"), duration_s=6)
+    codec = RecordCodec(scenario.plan())
+    outcome = Run(scenario, illustrate=True).complete(lambda record: lines.append(codec.encode(record)))
+    photo, marked = outcome.pictures[1].images
+    assert photo != marked and len(reads) == outcome.metrics["frames"] > 0
+    assert b"packed" in b"".join(lines) and b"segmentation" not in b"".join(lines)

@@ -221,3 +221,9 @@ def test_harm_is_always_required_unless_it_has_its_own_limit():
 def test_bad_keys_are_refused_with_their_cause(keys, said):
     with pytest.raises(InputError, match=said):
         Scenario.of(kind="weeding", **keys)
+
+
+def test_a_photo_with_several_titles_is_shown_once():
+    outcome = Run(row(model="excess-green", field__length_m=2, duration_s=1), illustrate=True).complete()
+    photos = [each.images[0] for each in outcome.pictures if not each.map_csv]
+    assert 0 < len(photos) == len(set(photos)) < 3

@@ -1,4 +1,4 @@
-"""A harvest run's metrics, and the frames that its report shows."""
+"""A harvest run's metrics."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from harvest_hil.harness.harvest.effort import loss_kg_ha, settling_s, travel_pct_min
+from harvest_hil.harness.harvest.gallery import Gallery
 from harvest_hil.harness.kind import Picture, Scorer
 from harvest_hil.harness.trace import Trace, mean_of
-from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.perception.measurement import Measurement, impurity_pct
 from harvest_hil.stack.record import Record
 
@@ -21,11 +21,9 @@ if TYPE_CHECKING:
 class HarvestScorer(Scorer):
     def __init__(self, scenario: HarvestScenario, illustrate: bool) -> None:
         self._scenario = scenario
-        self._illustrate = illustrate
+        self._gallery = Gallery() if illustrate else None
         self._captures = self._frames = self._accepted = 0
         self._grain_px = self._weighted_px = self._sum = self._squares = 0.0
-        self._frame: Frame | None = None
-        self._kept: dict[str, tuple[Frame, Measurement]] = {}
 
     def amend(self, scenario: HarvestScenario) -> None:
         self._scenario = scenario
@@ -34,12 +32,12 @@ class HarvestScorer(Scorer):
         for result in record.inputs.results:
             if self._captures > 1:
                 self._count(result.value)
-                if self._frame and self._frame.number == result.frame_number:
-                    self._keep(self._frame, result.value)
+                if self._gallery:
+                    self._gallery.consider(result)
         # The first photo belongs to the self-test.
         self._captures += record.outputs.capture
-        if self._illustrate and record.frame and isinstance(record.frame.image, np.ndarray):
-            self._frame = record.frame
+        if self._gallery:
+            self._gallery.hold(record)
 
     def metrics(self, trace: Trace) -> dict[str, float | None]:
         scenario, plan, n = self._scenario, self._scenario.plan(), self._accepted
@@ -63,21 +61,7 @@ class HarvestScorer(Scorer):
         }
 
     def pictures(self) -> list[Picture]:
-        if not self._kept:
-            return []
-        # Deferred: runs without pixels need neither OpenCV nor onnxruntime.
-        from harvest_hil.harness.report.thumbnail import thumbnail
-        from harvest_hil.stack.perception.overlay import overlay
-        from harvest_models.runtime.segmenter import Segmenter
-
-        segmenter = Segmenter(self._scenario.model)
-        pictures = {}
-        for title, (frame, seen) in self._kept.items():
-            reading = f"{seen.impurity_pct:.2f} %" if seen.accepted else seen.reason
-            marked = overlay(frame.image, segmenter.segment(frame.image))
-            caption = f"{title}, at {frame.t_s:g} s: {reading}"
-            pictures[frame.number] = Picture(caption, (thumbnail(frame.image), thumbnail(marked)))
-        return [pictures[number] for number in sorted(pictures)]
+        return self._gallery.pictures(self._scenario.plan()) if self._gallery else []
 
     def _count(self, seen: Measurement) -> None:
         self._frames += 1
@@ -87,16 +71,3 @@ class HarvestScorer(Scorer):
             self._weighted_px += seen.pixel_weight * seen.impurity_px
             self._sum += rate
             self._squares += rate * rate
-
-    def _keep(self, frame: Frame, seen: Measurement) -> None:
-        kept = self._kept
-        if seen.impurity_pct is None:
-            kept.setdefault("First rejected", (frame, seen))
-            return
-        kept.setdefault("First", (frame, seen))
-        for title, pick in (("Cleanest", min), ("Dirtiest", max)):
-            kept[title] = pick(kept.get(title, (frame, seen)), (frame, seen), key=_rate)
-
-
-def _rate(kept: tuple[Frame, Measurement]) -> float:
-    return kept[1].impurity_pct or 0.0

@@ -35,7 +35,7 @@ class SurveyScorer(Scorer):
         """Where each was taken, and whether it is on the map."""
         self._view = plan.view
         self._true_class = cover_class(self.ground.cover_pct, plan.tiers_pct)
-        self._gallery = Gallery(plan, self.ground) if illustrate else None
+        self._gallery = Gallery(plan.grid, self.ground) if illustrate else None
         self._shot: Shot | None = None
         self._waiting: dict[int, tuple[int, Shot]] = {}
         self._signals: dict[str, float | None] = {"surveyed_pct": 0.0, **dict.fromkeys(ERRORS)}
@@ -59,8 +59,8 @@ class SurveyScorer(Scorer):
         if record.frame and self._shot:
             self._waiting[record.frame.number] = len(self.photos), self._shot
             self.photos.append((self._shot.view.x_m, self._shot.view.y_m, False))
-            if self._gallery:
-                self._gallery.hold(record)
+        if self._gallery:
+            self._gallery.hold(record)
 
     def truth(self) -> dict[str, float | None]:
         return self._signals

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from harvest_hil.harness.residue.gallery import mask_of
 from harvest_hil.harness.residue.scorer import SurveyScorer
-from harvest_hil.stack.live.view import Mark, View
+from harvest_hil.stack.live.view import View
 from harvest_hil.stack.perception.overlay import TINTS_BGR, overlay
 from harvest_hil.stack.residue.cover_map import cell_cover_pct, pooled_cover_pct
 from harvest_hil.stack.residue.sighting import Sighting
@@ -25,10 +26,6 @@ def survey_view(scorer: SurveyScorer) -> View:
     plan = scenario.plan()
     every = math.ceil(max(plan.grid.shape) / MAP_CELLS)
 
-    def marker() -> Mark:
-        reader = plan.reader()
-        return lambda image, seen: overlay(image, reader.segment(image), RESIDUE)
-
     def scene() -> dict[str, Any]:
         cover_pct = cell_cover_pct(scorer.mapper.map.cells[::every, ::every])
         return {"cover_pct": np.round(cover_pct), "photos": scorer.photos[-PHOTOS:]}
@@ -37,7 +34,7 @@ def survey_view(scorer: SurveyScorer) -> View:
         scenario.PANELS,
         scenario.HEADLINE,
         _caption,
-        marker,
+        lambda: lambda image, seen: overlay(image, mask_of(image, seen), RESIDUE),
         {name: TINTS_BGR[name] for name in RESIDUE.classes if name in TINTS_BGR},
         drawing=Path(__file__).with_name("field.js"),
         layout={

@@ -60,8 +60,8 @@ class WeedingScorer(Scorer):
                 self._gallery.consider(result)
         if record.frame and self._shot:
             self._waiting[record.frame.number] = self._shot
-            if self._illustrate:
-                self._gallery.hold(record.frame)
+        if self._illustrate:
+            self._gallery.hold(record)
 
     def truth(self) -> dict[str, float]:
         self._check_the_hoe()

@@ -16,7 +16,7 @@ import numpy as np
 from harvest_hil.stack.drivers.protocols import Frame
 from harvest_hil.stack.live.view import View
 from harvest_hil.stack.program import Plan
-from harvest_hil.stack.record import Record, Result
+from harvest_hil.stack.record import Awaited, Record, Result
 from harvest_hil.stack.signals import Row, Signals, stack_signals
 
 ROWS = 300
@@ -56,7 +56,7 @@ class Board:
         self._mark = view.marker() if pixels else None
         self._rows: deque[Row] = deque(maxlen=ROWS)
         self._record: Record | None = None
-        self._awaited: Frame | None = None
+        self._awaited = Awaited()
         self._seen: tuple[Frame, Result] | None = None
         self._scene: Any = None
         self._scene_due_s = math.inf
@@ -68,11 +68,9 @@ class Board:
 
     def add(self, record: Record) -> None:
         for result in record.inputs.results:
-            if self._awaited and self._awaited.number == result.frame_number:
-                self._seen = self._awaited, result
-        # A frame that was dropped will have no result.
-        if record.frame and record.frames_dropped == (self._record.frames_dropped if self._record else 0):
-            self._awaited = record.frame
+            if frame := self._awaited.frame_of(result):
+                self._seen = frame, result
+        self._awaited.hold(record)
         self._record = record
         if time.monotonic() >= self._scene_due_s:
             self.take_scene()

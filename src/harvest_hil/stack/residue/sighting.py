@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from harvest_hil.stack.perception.cover import NOT_FIELD, STRAW, GroundCheck
 from harvest_models.runtime.tasks import RESIDUE
@@ -32,6 +33,8 @@ class Sighting:
     """The cells, as text, so that a recording holds exactly what the program was given."""
     reason: str | None = None
     """Why the photo was rejected: dark, glare, blank, blurred or frozen."""
+    segmentation: Annotated[Any, Field(exclude=True)] = field(default=None, compare=False, repr=False)
+    """For an overlay, where the whole photo was read. It is not recorded, so no program may use it."""
 
     @classmethod
     def of(cls, cells: np.ndarray) -> Sighting:
@@ -52,4 +55,7 @@ class StrawPerceiver:
     def __call__(self, image: np.ndarray) -> Sighting:
         if fault := self._check(image):
             return Sighting(reason=fault)
-        return Sighting.of(straw_and_field(self._reader.read(image).shares(*self._grid)))
+        read = self._reader.read(image)
+        seen = Sighting.of(straw_and_field(read.shares(*self._grid)))
+        # The plane of thin straw is four times the size of the mask, which does not need it.
+        return replace(seen, segmentation=replace(read, thin=None))
