@@ -12,20 +12,22 @@ import simpy
 
 HERE = Path(__file__).parent
 PYTHON = HERE / ".venv-peers" / "bin" / "python"
-PACKAGES = {
-    "torch": "torch==2.14.1",
-    "torchvision": "torchvision==0.29.1",
-    "onnx": "onnx",
-    "segmentation_models_pytorch": "segmentation-models-pytorch",
-}
+TORCH = {"torch": "torch==2.14.1", "torchvision": "torchvision==0.29.1", "onnx": "onnx"}
+
+
+def install(python, packages):
+    """Makes that environment if need be. `packages` has what to install for each module."""
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+    # Not imported: Ultralytics reaches for the network on import, unless it is told not to.
+    probe = f"import importlib.util as u; assert all(map(u.find_spec, {list(packages)}))"
+    if subprocess.run([python, "-c", probe], capture_output=True).returncode:
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages.values()], check=True)
 
 
 def environment():
     """Its Python, made ready. For whatever it has not got itself, it sees this environment's packages."""
-    if not PYTHON.exists():
-        subprocess.run([sys.executable, "-m", "venv", PYTHON.parents[1]], check=True)
-    if subprocess.run([PYTHON, "-c", f"import {', '.join(PACKAGES)}"], capture_output=True).returncode:
-        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *PACKAGES.values()], check=True)
+    install(PYTHON, {**TORCH, "segmentation_models_pytorch": "segmentation-models-pytorch"})
     ours = (f"import site; site.addsitedir({folder!r})\n" for folder in site.getsitepackages())
     Path(sysconfig.get_path("purelib", vars={"base": PYTHON.parents[1]}), "ours.pth").write_text(
         "".join(ours)

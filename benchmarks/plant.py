@@ -1,9 +1,10 @@
 """CPU time of the combine alone, on one core: `python benchmarks/plant.py`."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 
 import simpy
+from peers import bare_simpy
 
 from harvest_sim.combine.best import best_settings
 from harvest_sim.combine.combine import Combine
@@ -49,21 +50,10 @@ def harvest(crop: Crop, read: bool) -> None:
             combine.servos["gate"].command(0)
 
 
-def bare_simpy() -> None:
-    def idle(env: simpy.Environment) -> Generator[simpy.Event, None, None]:
-        while True:
-            yield env.timeout(ticks(0.1))
-
-    env = simpy.Environment()
-    for _ in range(4):
-        env.process(idle(env))
-    env.run(until=ticks(SECONDS))
-
-
 def main() -> None:
     level, slope = Crop(), Crop(roll_deg=Profile(6))
     for name, work in {
-        "bare SimPy, four idle 10 Hz processes": bare_simpy,
+        "bare SimPy, four idle 10 Hz processes": lambda: bare_simpy(SECONDS),
         "combine, left alone": lambda: harvest(level, read=False),
         "combine, read and commanded": lambda: harvest(level, read=True),
         "the same on a side slope": lambda: harvest(slope, read=True),

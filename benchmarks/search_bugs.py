@@ -6,9 +6,10 @@ python benchmarks/search_bugs.py [--budget 200] [--seed 0] [--only NAME ...] [--
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from stopwatch import CLI
 
 from harvest_hil import Scenario
 
@@ -79,7 +80,7 @@ def hunt(name: str, folder: Path, budget: int, seed: int) -> list[object]:
     (folder / "controller.py").write_text(SOUND.replace(old, new))
     (folder / "anywhere.yaml").write_text("controller: controller.py:Controller\n")
     words = f"falsify anywhere.yaml --budget {budget} --seed {seed} --jobs 1 --out out".split()
-    done = subprocess.run([sys.executable, "-m", "harvest_hil", *words], cwd=folder, capture_output=True)
+    done = subprocess.run([*CLI, *words], cwd=folder, capture_output=True)
     if done.returncode not in (0, 1):
         raise SystemExit(done.stderr.decode())
     results = json.loads((folder / "out/results.json").read_text())

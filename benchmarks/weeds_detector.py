@@ -11,13 +11,14 @@ soy       `train weeds` on the soy set in --data, scored on the dates that are l
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from peers import TORCH, install
+from stopwatch import CLI
 
 from harvest_models.data.box_scores import BoxConfusion
 from harvest_models.data.dataset import Boxes
@@ -57,7 +58,7 @@ def row(what, confusion, scored=(0, 1, 2)):
 
 
 def harvest_hil(*words):
-    subprocess.run([sys.executable, "-m", "harvest_hil", *map(str, words)], check=True)
+    subprocess.run([*CLI, *map(str, words)], check=True)
 
 
 def rendered(options):
@@ -90,11 +91,7 @@ def maize(options):
 
 def peer(options):
     python = options.peer_python
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    if subprocess.run([python, "-m", "pip", "show", "ultralytics"], capture_output=True).returncode:
-        packages = ["torch==2.14.1", "torchvision==0.29.1", "onnx", "ultralytics==8.4.190"]
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+    install(python, {**TORCH, "ultralytics": "ultralytics==8.4.190"})
     with tempfile.TemporaryDirectory() as scratch:
         data, ours, theirs = (Path(scratch, name) for name in ("set", "ours.onnx", "yolo11n.onnx"))
         harvest_hil(
