@@ -1,6 +1,8 @@
 """The errors that a user is meant to read, each with its exit code."""
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -18,6 +20,15 @@ class RemoteError(RunError):
     def __init__(self, account: dict[str, Any]) -> None:
         super().__init__(account["error"])
         self.account = account
+
+
+@contextmanager
+def as_input_error(where: object = None) -> Iterator[None]:
+    """The other packages cannot import `InputError`, and say that input is wrong with a `ValueError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{where}: {error}" if where else str(error)) from None
 
 
 def describe(error: BaseException) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from harvest_hil import Scenario
+from harvest_hil.cli.suite import fit_surrogates
 from harvest_hil.harness.harvest.optics import choose_optics
 from harvest_hil.harness.harvest.surrogate import fitting, store
 from harvest_hil.harness.harvest.surrogate.model import odds
@@ -61,3 +62,12 @@ def test_a_users_model_is_fitted_once(tmp_path, monkeypatch, capsys):
     )
     assert mine == again == pytest.approx(shipped, rel=0.1)
     assert capsys.readouterr().err.count("Fitting") == 1
+
+
+def test_a_model_is_fitted_beforehand_whatever_other_scenarios_share_it(tmp_path, monkeypatch):
+    asked, fit = [], store.load_fit(None)
+    monkeypatch.setattr(store, "load_fit", lambda *files: asked.append(files) or fit)
+    (scores := tmp_path / "score.json").touch()
+    plain = Scenario.of(model=IMPURITY.model)
+    fit_surrogates([plain, plain.with_values({"camera_errors": scores}), Scenario.of()])
+    assert asked == [(plain.model, None)]

@@ -27,7 +27,7 @@ def hold_out(
     pool = [item for item in items if item.split != "test"] or items
     own = [item for item in pool if item.split == "valid"] or [item for item in items if item.split == "test"]
     if groups:
-        held, how = _named(dataset, groups), "the groups that were named"
+        held, how = in_groups(dataset, groups, " to hold out"), "the groups that were named"
     elif not share:
         held, how = [], ""
     elif own and _is_clean(own, pool):
@@ -52,12 +52,12 @@ def hold_out(
     return replace(whole, items=tuple(kept)), replace(whole, items=tuple(held))
 
 
-def _named(dataset: Dataset, groups: Collection[str]) -> list[Item]:
+def in_groups(dataset: Dataset, groups: Collection[str], purpose: str = "") -> list[Item]:
     known = sorted({item.group for item in dataset.items if item.group})
     for group in groups:
         if group not in known:
             hint = f"its groups are {some(known, 12)}" if known else "add groups.csv, or give --group-by"
-            raise ValueError(f"{dataset.root}: there is no group {group} to hold out; {hint}")
+            raise ValueError(f"{dataset.root}: there is no group {group}{purpose}; {hint}")
     return [item for item in dataset.items if item.group in groups]
 
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import click
 
+from harvest_hil.cli.options import together
 from harvest_hil.errors import InputError
 
 min_score_option = click.option(
@@ -37,9 +36,8 @@ def _parse_mapping(
     return mapping
 
 
-def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The arguments `mapping` and `group_by` of `harvest_models.data.reading.read_dataset`."""
-    mapping = click.option(
+data_options = together(
+    click.option(
         "--map",
         "mapping",
         metavar="OLD=NEW",
@@ -47,11 +45,12 @@ def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
         callback=_parse_mapping,
         help="Read the set's label OLD (a name, an id or a colour such as '#ff0000') as the class NEW, "
         "or as ignore or unlabelled. May repeat.",
-    )
-    group_by = click.option(
+    ),
+    click.option(
         "--group-by",
         metavar="COLUMN|REGEX",
         help="Which photos belong together: a column of groups.csv (default: group), folder, "
         "or a regular expression on the file name, such as '^\\d{8}'.",
-    )
-    return mapping(group_by(command))
+    ),
+)
+"""The arguments `mapping` and `group_by` of `harvest_models.data.reading.read_dataset`."""

@@ -12,7 +12,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from harvest_hil.cli.data_options import min_score_option
-from harvest_hil.cli.options import provider_option
+from harvest_hil.cli.options import (
+    Decorator,
+    provider_option,
+    together,
+)
 from harvest_hil.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,8 +28,8 @@ def measure() -> None:
     """Measure your own photos, folders of them, or video."""
 
 
-def _options(model_help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    options = [
+def _options(model_help: str) -> Decorator:
+    return together(
         click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)),
         click.option("--model", metavar="FILE", help=model_help),
         provider_option,
@@ -36,14 +40,7 @@ def _options(model_help: str) -> Callable[[Callable[..., None]], Callable[..., N
             metavar="DIR",
             help="Write masks or boxes, overlays, a CSV and, where photos carry GPS, GeoJSON.",
         ),
-    ]
-
-    def add(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return add
+    )
 
 
 @measure.command()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,25 @@ if TYPE_CHECKING:
     from harvest_hil.harness.harvest.scenario import HarvestScenario
     from harvest_hil.stack.live.server import LivePage
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*options: Decorator) -> Decorator:
+    """One decorator that gives a command all these, in this order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(options), command)
+
+
+def camera_option(default: str, help: str) -> Decorator:
+    names = dict.fromkeys([default, "pixels", "surrogate", "perfect"])
+    return click.option("--camera", type=click.Choice(list(names)), default=default, help=help)
+
+
+bench_option = click.option(
+    "--bench", default="sim", help="sim (the default), wire, loopback or a bench file."
+)
+set_option = click.option(
+    "--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."
+)
 out_option = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -51,17 +71,15 @@ key_option = click.option(
     envvar="HARVEST_HIL_KEY",
     help="The secret that serve and device share. Default: HARVEST_HIL_KEY.",
 )
-
-
-def live_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    live = click.option("--live", is_flag=True, help="Show the run on a web page, on this computer only.")
-    port = click.option(
+live_options = together(
+    click.option("--live", is_flag=True, help="Show the run on a web page, on this computer only."),
+    click.option(
         "--live-port",
         type=click.IntRange(1, 65535),
         metavar="PORT",
         help="The page's. Default: any free one.",
-    )
-    return live(port(command))
+    ),
+)
 
 
 def open_live(live: bool, port: int | None) -> LivePage | None:
@@ -109,44 +127,38 @@ def scenario_changes(controller: str | None, model: str | None, sets: Sequence[s
     return changes
 
 
-def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The arguments of `harvest_hil.cli.suite.run_suite`."""
-    options = [
-        click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)),
-        click.option("--bench", default="sim", help="sim (the default), wire, loopback or a bench file."),
-        click.option(
-            "--camera",
-            type=click.Choice(["pixels", "surrogate", "perfect"]),
-            default="pixels",
-            help="Rendered frames through the network (the default), their statistics, or the truth.",
-        ),
-        model_option,
-        click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),
-        click.option(
-            "--seeds",
-            type=click.IntRange(1, 100_000),
-            metavar="N",
-            default=1,
-            help="Runs of each scenario, counting up from its seed.",
-        ),
-        click.option(
-            "--min-pass",
-            type=click.FloatRange(0, 1, min_open=True),
-            metavar="SHARE",
-            default=1.0,
-            help="The share of a scenario's seeds that must pass, such as 0.95.",
-        ),
-        jobs_option,
-        cluster_option,
-        click.option(
-            "--baseline",
-            type=click.Path(dir_okay=False, path_type=Path),
-            metavar="results.json",
-            help="Fail if the cost is really higher than in these earlier results.",
-        ),
-        click.option("--record", is_flag=True, help="Write an MCAP recording of each run."),
-        out_option,
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+suite_options = together(
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path)),
+    bench_option,
+    camera_option(
+        "pixels",
+        help="Rendered frames through the network (the default), their statistics, or the truth.",
+    ),
+    model_option,
+    set_option,
+    click.option(
+        "--seeds",
+        type=click.IntRange(1, 100_000),
+        metavar="N",
+        default=1,
+        help="Runs of each scenario, counting up from its seed.",
+    ),
+    click.option(
+        "--min-pass",
+        type=click.FloatRange(0, 1, min_open=True),
+        metavar="SHARE",
+        default=1.0,
+        help="The share of a scenario's seeds that must pass, such as 0.95.",
+    ),
+    jobs_option,
+    cluster_option,
+    click.option(
+        "--baseline",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="results.json",
+        help="Fail if the cost is really higher than in these earlier results.",
+    ),
+    click.option("--record", is_flag=True, help="Write an MCAP recording of each run."),
+    out_option,
+)
+"""The arguments of `harvest_hil.cli.suite.run_suite`."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
+
+from harvest_hil.cli.options import together
 
 if TYPE_CHECKING:
     from harvest_hil.harness.rendering.writing import Series
@@ -21,7 +23,7 @@ def render() -> None:
 
 
 def _command(keys: str) -> Callable[[Callable[..., None]], click.Command]:
-    options: list[Callable[[Any], Any]] = [
+    options = together(
         click.option(
             "--count", type=click.IntRange(1, 100_000), default=10, show_default=True, help="Images to make."
         ),
@@ -30,14 +32,8 @@ def _command(keys: str) -> Callable[[Callable[..., None]], click.Command]:
         click.option(
             "--out", type=click.Path(path_type=Path, file_okay=False), help="Default: a new folder in runs/."
         ),
-    ]
-
-    def decorate(function: Callable[..., None]) -> click.Command:
-        for option in reversed(options):
-            function = option(function)
-        return render.command()(function)
-
-    return decorate
+    )
+    return lambda function: render.command()(options(function))
 
 
 @_command("impurity_pct, broken_pct, green_pct, fill, motion_px, defocus_px, dust or light")

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
-from harvest_hil.cli.options import cluster_option, controller_option, jobs_option, model_option, out_option
+from harvest_hil.cli.options import (
+    Decorator,
+    bench_option,
+    camera_option,
+    cluster_option,
+    controller_option,
+    jobs_option,
+    model_option,
+    out_option,
+    set_option,
+    together,
+)
 
 
-def search_options(usual: int, most: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def search_options(usual: int, most: int) -> Decorator:
     """`usual` and `most` are for --budget."""
-    options = [
+    return together(
         click.argument("path", type=click.Path(path_type=Path)),
         click.option(
             "--budget",
@@ -30,24 +39,15 @@ def search_options(usual: int, most: int) -> Callable[[Callable[..., Any]], Call
             default=0,
             help="Of the search, not the runs.",
         ),
-        click.option("--bench", default="sim", help="sim (the default), wire, loopback or a bench file."),
-        click.option(
-            "--camera",
-            type=click.Choice(["surrogate", "pixels", "perfect"]),
-            default="surrogate",
+        bench_option,
+        camera_option(
+            "surrogate",
             help="The network's errors, sampled (the default), every frame through it, or the truth.",
         ),
         controller_option,
         model_option,
-        click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a key; may repeat."),
+        set_option,
         jobs_option,
         cluster_option,
         out_option,
-    ]
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    )

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from harvest_hil.cli.options import key_option, live_options, open_live, suite_options
+from harvest_hil.cli.options import controller_option, key_option, live_options, open_live, suite_options
 from harvest_hil.errors import InputError
 
 MIN_KEY = 16
@@ -19,7 +19,7 @@ MIN_KEY = 16
 
 @click.command(context_settings={"default_map": {"bench": "loopback"}})
 @suite_options
-@click.option("--controller", help="A built-in name, my.py:Class or package.module:Class.")
+@controller_option
 @click.option(
     "--listen",
     default="127.0.0.1",

@@ -159,10 +159,9 @@ def run_with_progress(jobs: Sequence[Job], folder: OutputFolder, executor: Execu
 
 def fit_surrogates(scenarios: Sequence[Scenario]) -> None:
     """A user's model is fitted here, because a worker that took so long would be thought to have hung."""
-    for scenario in {getattr(each, "model", None): each for each in scenarios}.values():
-        if getattr(scenario, "model", None):
-            with suppress(InputError):  # Its runs will report it.
-                scenario.optics("surrogate")
+    for scenario in scenarios:
+        with suppress(InputError):  # Its runs will report it.
+            scenario.fit_surrogate()
 
 
 def _summarise(groups: Sequence[Group], scenarios: Sequence[Scenario]) -> None:

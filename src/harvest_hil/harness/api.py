@@ -46,8 +46,4 @@ def run(
         outcome = judge_properties(scenario, outcome)
     elif name and any(isinstance(each, Property) for each in scenario.require):
         outcome = judge_properties(scenario.with_values({"controller": name}), outcome)
-    if outcome.result.cause == "input":
-        raise InputError(outcome.result.error)
-    if outcome.result.cause == "interrupt":
-        raise KeyboardInterrupt
-    return outcome
+    return outcome.unless_stopped()

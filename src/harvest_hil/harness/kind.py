@@ -62,7 +62,8 @@ def spoilt(exposure: Any, mode: str, by: float) -> Any:
 class Optics:
     """One way from an exposure to a measurement: with pixels, or by a short cut."""
 
-    develop: Callable[[Any], Any]
+    develop: Callable[[Any], Any] = lambda exposure: exposure
+    """A short cut leaves it undeveloped, for a perceiver of its own."""
     perceiver: Perceiver | None = None
     """None for the stack's own."""
     scene: Callable[[Any], Any] = lambda exposure: exposure

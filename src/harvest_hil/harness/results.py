@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from harvest_hil.errors import InputError
+from harvest_hil.harness.documents import our_document
 from harvest_hil.harness.requirements import Finding, Verdict
 
 FORMAT = 1
@@ -114,15 +114,8 @@ def exit_code(groups: Sequence[Group]) -> int:
 
 def read_results(path: Path) -> tuple[list[Result], float]:
     """The runs, and the share of seeds that had to pass."""
-    try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
+    with our_document(path, FORMAT, "a results.json that harvest-hil wrote") as document:
         return TypeAdapter(list[Result]).validate_python(document["runs"]), document.get("min_pass", 1.0)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, RecursionError, ValidationError):
-        raise InputError(f"{path}: not a results.json that harvest-hil wrote") from None
 
 
 def write_results(path: Path, results: Iterable[Result], **extras: Any) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 import simpy
 
-from harvest_hil.errors import RunError, account_for
+from harvest_hil.errors import InputError, RunError, account_for
 from harvest_hil.harness.benches.choose import choose_bench
 from harvest_hil.harness.benches.rig import Bench, Rig
 from harvest_hil.harness.injection import Injector
@@ -47,6 +47,14 @@ class Outcome:
     @property
     def requirements(self) -> list[Finding]:
         return list(self.result.requirements)
+
+    def unless_stopped(self) -> Outcome:
+        """Itself, for a caller in Python, to whom bad input and an interrupt are exceptions, not verdicts."""
+        if self.result.cause == "input":
+            raise InputError(self.result.error)
+        if self.result.cause == "interrupt":
+            raise KeyboardInterrupt
+        return self
 
     def __repr__(self) -> str:
         return f"<{'; '.join([f'{self.result.title}: {self.verdict}', *self.result.problems()])}>"

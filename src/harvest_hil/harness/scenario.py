@@ -66,6 +66,8 @@ class Scenario(Section):
     MAKES_MAP: ClassVar[bool] = False
     LOCKSTEP_ONLY: ClassVar[str | None] = None
     """Why it cannot run on the wall clock, if it cannot."""
+    STUBS: ClassVar[Path | None] = None
+    """The bench file behind `wire` and `loopback`."""
     ROW_S: ClassVar[float] = 1.0
     """The time between rows of its trace."""
 
@@ -102,8 +104,14 @@ class Scenario(Section):
         return Envelope(troubles=usual_troubles(self.plan().devices))
 
     def stub_bench(self) -> Bench:
-        """The bench file behind `wire` and `loopback`."""
-        raise InputError(f"kind {self.kind} has no firmware stubs: use --bench sim, or a bench file")
+        from harvest_hil.stack.drivers.bench import Bench  # Deferred: `sim` needs no drivers.
+
+        if not self.STUBS:
+            raise InputError(f"kind {self.kind} has no firmware stubs: use --bench sim, or a bench file")
+        return Bench.load(self.STUBS)
+
+    def fit_surrogate(self) -> None:
+        """Does and stores whatever its surrogate camera needs that is too slow for a run's start."""
 
     def check_wall_clock(self) -> None:
         if why := self.LOCKSTEP_ONLY:
@@ -220,6 +228,28 @@ class Scenario(Section):
             if requirement.fault_index is not None and requirement.fault_index >= len(self.faults):
                 raise Misplaced(f"there is no {requirement.after}; they count from 0", "require", i, "after")
         return self
+
+
+def with_guards(
+    data: Mapping[str, Any], usual: list[Any], guards: Sequence[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """A file's keys, requiring `usual` if they require nothing, and `guards` whatever they require.
+
+    A guard gives way only to the same bound on the same signal, up to the end of the run.
+    """
+    asked = usual if data.get("require") is None else data["require"]
+    if isinstance(asked, list):
+        asked = [*asked, *(guard for guard in guards if not any(_replaces(each, guard) for each in asked))]
+    return {**data, "require": asked}
+
+
+def _replaces(asked: Any, guard: Mapping[str, Any]) -> bool:
+    return (
+        isinstance(asked, Mapping)
+        and asked.get("signal") == guard["signal"]
+        and asked.get("min" if "min" in guard else "max") is not None
+        and asked.get("to_s") is None
+    )
 
 
 def _build(data: Any, source: str, folder: Path) -> Scenario:

@@ -6,12 +6,12 @@ import difflib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, ClassVar, TypeVar, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic.fields import FieldInfo
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_models.runtime import yaml_text
 from harvest_models.runtime.yaml_text import MAX_DEPTH, MAX_VALUES, TOO_MUCH
 
@@ -40,12 +40,16 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+    SHORTHAND: ClassVar[str | None] = None
+    """The key that plain text stands for, where it may take the place of the whole section."""
 
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, data: Any) -> Any:
         if data is None:
             return {}
+        if cls.SHORTHAND and isinstance(data, str):
+            return {cls.SHORTHAND: data}
         if isinstance(data, Mapping):
             fields = {field.alias or name: field for name, field in cls.model_fields.items()}
             for key, value in data.items():
@@ -88,6 +92,17 @@ def resolve(path: str | Path, info: ValidationInfo) -> Path:
 ExistingFile = Annotated[Path, AfterValidator(resolve)]
 
 
+def file_or(name: str) -> AfterValidator:
+    """For an optional key that takes a file, or the name of what is built in."""
+
+    def find(value: Any, info: ValidationInfo) -> Any:
+        if value is not None and not isinstance(value, str | Path):
+            raise ValueError(f"should be a file or {name}")
+        return value if value in (None, name) else resolve(value, info)
+
+    return AfterValidator(find)
+
+
 def load(path: str | Path, model: type[Model]) -> Model:
     return validate(read(path), model, str(path), Path(path).parent)
 
@@ -98,17 +113,13 @@ def parse(text: str, model: type[Model], source: str = "") -> Model:
 
 def read(path: str | Path) -> Any:
     """The file's YAML, which remembers its line numbers for `validate`."""
-    try:
+    with as_input_error():
         return yaml_text.read_yaml(path)
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 def parse_yaml(content: str, source: str) -> Any:
-    try:
+    with as_input_error():
         return yaml_text.parse_yaml(content, source)
-    except ValueError as error:
-        raise InputError(str(error)) from None
 
 
 def validate(data: Any, model: type[Model], source: str = "", folder: Path = Path()) -> Model:

@@ -80,12 +80,7 @@ class Tester:
         return loaded.with_values({f"controller.params.{key}": value for key, value in params.items()})
 
     def _run(self, scenario: Scenario, camera: str) -> Outcome:
-        outcome = judge_properties(scenario, Run(scenario, self.bench, camera).complete())
-        if outcome.result.cause == "input":
-            raise InputError(outcome.result.error)
-        if outcome.result.cause == "interrupt":
-            raise KeyboardInterrupt
-        return outcome
+        return judge_properties(scenario, Run(scenario, self.bench, camera).complete()).unless_stopped()
 
     def _require(self, scenario: Scenario, camera: str) -> Outcome:
         __tracebackhide__ = True

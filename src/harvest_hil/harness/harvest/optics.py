@@ -6,10 +6,9 @@ import sys
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 from harvest_hil.errors import InputError
-from harvest_hil.harness.kind import Optics
+from harvest_hil.harness.kind import CAMERAS, Optics
 from harvest_hil.stack.config import unknown
 from harvest_hil.stack.perception.measurement import Measurement
 from harvest_sim.imaging.exposure import Exposure
@@ -27,20 +26,16 @@ def choose_optics(camera: str, model: Path | None, seed: int, scores: Path | Non
         from harvest_hil.harness.harvest.surrogate.store import load_fit
 
         fit = load_fit(model, scores)
-        return Optics(_undeveloped, SurrogatePerceiver(fit, seed), errors_from=fit.source)
+        return Optics(perceiver=SurrogatePerceiver(fit, seed), errors_from=fit.source)
     if camera == "perfect":
-        return Optics(_undeveloped, PerfectPerceiver())
-    raise InputError(unknown("camera", camera, ["pixels", "surrogate", "perfect"]))
+        return Optics(perceiver=PerfectPerceiver())
+    raise InputError(unknown("camera", camera, CAMERAS))
 
 
 @cache
 def _say_unused(camera: str) -> None:
     """No error, since `falsify` searches with the surrogate and then confirms with pixels."""
     print(f"camera_errors is for --camera surrogate, and has no effect on {camera}.", file=sys.stderr)
-
-
-def _undeveloped(exposure: Exposure) -> Any:
-    return exposure
 
 
 class PerfectPerceiver:

@@ -163,6 +163,10 @@ class HarvestScenario(Scenario):
     def optics(self, camera: str) -> Optics:
         return choose_optics(camera, self.model, self.seed, self.camera_errors)
 
+    def fit_surrogate(self) -> None:
+        if self.model and not self.camera_errors:
+            self.optics("surrogate")
+
     def scorer(self, illustrate: bool) -> HarvestScorer:
         return HarvestScorer(self, illustrate)
 

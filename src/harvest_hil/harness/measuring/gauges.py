@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import as_input_error
 from harvest_hil.harness.workers import cores
 from harvest_hil.stack.perception import cover
 from harvest_hil.stack.perception.grain import GrainPerceiver
@@ -71,10 +71,8 @@ class Gauge(Instrument[R]):
     def __init__(self, model: Path | str | None, provider: str) -> None:
         # A photo's tiles are shared among the cores. A resized photo is small, and gets one.
         threads = cores() if self.task.fit == "tile" else 1
-        try:
+        with as_input_error():
             self.reader = open_reader(model, provider, threads, self.task)
-        except ValueError as error:
-            raise InputError(str(error)) from None
         self.model = self.reader if isinstance(self.reader, Segmenter) else None
         self.tiled = ((self.model and self.model.spec.fit) or self.task.fit) == "tile"
         self.threads = threads if self.model and self.tiled else 1

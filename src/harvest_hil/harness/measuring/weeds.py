@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import as_input_error
 from harvest_hil.harness.measuring.gauges import Instrument, Look
 from harvest_hil.stack.perception.cover import ground_fault
 from harvest_hil.stack.perception.overlay import draw_boxes
@@ -35,10 +35,8 @@ class WeedGauge(Instrument[Plants]):
     columns = (*WEEDS.classes, "boxes")
 
     def __init__(self, model: Path | str | None, provider: str, min_score: float | None = None) -> None:
-        try:
+        with as_input_error():
             self.finder = open_detector(model, provider)
-        except ValueError as error:
-            raise InputError(str(error)) from None
         self.model = self.finder if isinstance(self.finder, Detector) else None
         self.min_score = self.finder.min_score if min_score is None else min_score
 

@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import as_input_error
 from harvest_hil.harness.residue.sections import FieldSection
 from harvest_hil.harness.residue.straw import straw_map
 from harvest_hil.stack.residue.cover_map import Grid
@@ -36,10 +36,8 @@ def build_field(section: FieldSection, seed: int) -> Field:
     if harvest := section.straw_from:
         kg_m2 = straw_map(harvest, section.size_m, section.straw_spread_pct) * section.straw_left_pct / 100
         keys |= {"straw_map": kg_m2, "crop": "wheat", "row_deg": 0.0}
-    try:
+    with as_input_error("field"):
         return Field(**{**keys, "soil": section.soil_rgb}, seed=seed)
-    except ValueError as error:
-        raise InputError(f"field: {error}") from None
 
 
 def plain(field: Field) -> Field:
@@ -58,10 +56,8 @@ class Ground:
 
 @lru_cache(maxsize=2)
 def ground_of(field: Field, sky: Sky, grid: Grid) -> Ground:
-    try:
+    with as_input_error("field"):
         cover_pct = true_cover_pct(plain(field), TRUTH_POINTS)
-    except ValueError as error:
-        raise InputError(f"field: {error}") from None
     planes = _true_planes(field, sky, grid)
     return Ground(field, cover_pct, planes[..., :2], planes[..., 2] >= SHADED)
 

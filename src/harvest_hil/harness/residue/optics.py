@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.kind import CAMERAS, Optics
+from harvest_hil.harness.perfect import PerfectSight
 from harvest_hil.harness.residue.ground import SHADED
 from harvest_hil.stack.config import unknown
 from harvest_hil.stack.perception.cover import ground_fault
@@ -32,34 +32,22 @@ def choose_optics(camera: str, plan: ResiduePlan) -> Optics:
         reader = plan.reader()
         # Windows say nothing about a reader that takes a photo whole: it gets every pixel.
         if isinstance(reader, Segmenter) and reader.spec.fit != "resize":
-            return Optics(_undeveloped, SamplingPerceiver(plan, reader))
+            return Optics(perceiver=SamplingPerceiver(plan, reader))
     if camera in ("pixels", "surrogate"):
         return Optics(lambda shot: render(shot).image)
     if camera == "perfect":
-        return Optics(_undeveloped, PerfectPerceiver(plan))
+        return Optics(perceiver=PerfectPerceiver(plan))
     raise InputError(unknown("camera", camera, CAMERAS))
 
 
-def _undeveloped(shot: Shot) -> Any:
-    return shot
-
-
-class PerfectPerceiver:
+class PerfectPerceiver(PerfectSight[Sighting]):
     """Reads the true area of whatever is in view, whenever a camera could see it."""
 
     def __init__(self, plan: ResiduePlan) -> None:
+        super().__init__(Sighting)
         self._grid = plan.photo_grid
-        self._number: int | None = None
 
-    def __call__(self, shot: Shot) -> Sighting:
-        repeated, self._number = shot.number == self._number, shot.number
-        return Sighting(reason="frozen") if repeated else self._read(shot)
-
-    def _read(self, shot: Shot) -> Sighting:
-        if shot.light < 0.01:
-            return Sighting(reason="dark")
-        if shot.defocus_px > 6:
-            return Sighting(reason="blurred")
+    def _truth(self, shot: Shot) -> Sighting:
         return Sighting.of(straw_and_field(truth(shot, *self._grid)[0]))
 
 

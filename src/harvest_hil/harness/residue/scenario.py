@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from harvest_hil.harness.envelope import Envelope, usual_troubles
 from harvest_hil.harness.kind import Optics, Panel
@@ -24,9 +24,9 @@ from harvest_hil.harness.residue.sections import (
     lightness_pct,
 )
 from harvest_hil.harness.residue.world import SurveyWorld
-from harvest_hil.harness.scenario import MAX_DURATION_S, Scenario
+from harvest_hil.harness.scenario import MAX_DURATION_S, Scenario, with_guards
 from harvest_hil.harness.trace import Trace
-from harvest_hil.stack.config import Misplaced, resolve
+from harvest_hil.stack.config import Misplaced, file_or
 from harvest_hil.stack.devices import Devices, SensorSpec
 from harvest_hil.stack.residue.cover_map import Grid
 from harvest_hil.stack.residue.mapper import POSE, WHOLE_PCT
@@ -38,10 +38,8 @@ from harvest_sim.survey.route import Route, plan_route
 if TYPE_CHECKING:
     import simpy
 
-    from harvest_hil.stack.drivers.bench import Bench
     from harvest_hil.stack.live.view import View
 
-STUBS = Path(__file__).with_name("benches") / "stubs.yaml"
 PAPER_SPEED_M_S = 5.0
 MAX_CELLS = 1_000_000
 ACCURATE = {"signal": "cover_error_pct", "stat": "final", "min": -2, "max": 2}
@@ -67,7 +65,7 @@ class ResidueScenario(Scenario):
     camera: CameraSection = Field(default_factory=CameraSection)
     map: MapSection = Field(default_factory=MapSection)
     transect: TransectSection = Field(default_factory=TransectSection)
-    model: Any = None
+    model: Annotated[Any, file_or(THRESHOLD)] = None
 
     TRUTH: ClassVar[tuple[str, ...]] = ("cover_pct", "cover_class", "surveyed_pct", *ERRORS, *POSE)
     PANELS: ClassVar[tuple[Panel, ...]] = (
@@ -96,6 +94,7 @@ class ResidueScenario(Scenario):
     COMPARED: ClassVar[Mapping[str, str]] = {"map_error_pct": "Map error, points"}
     UNDER_TEST: ClassVar[str] = "model"
     MAKES_MAP: ClassVar[bool] = True
+    STUBS: ClassVar[Path | None] = Path(__file__).with_name("benches") / "stubs.yaml"
     LOCKSTEP_ONLY: ClassVar[str | None] = "its photos take too long to render for a live stream"
 
     @property
@@ -187,11 +186,6 @@ class ResidueScenario(Scenario):
 
         return survey_view(scorer)
 
-    def stub_bench(self) -> Bench:
-        from harvest_hil.stack.drivers.bench import Bench  # Deferred: `sim` needs no drivers.
-
-        return Bench.load(STUBS)
-
     def envelope(self) -> Envelope:
         sun = self.sky.by_the_clock
         return Envelope(
@@ -207,13 +201,6 @@ class ResidueScenario(Scenario):
             troubles=usual_troubles(self.plan().devices),
         )
 
-    @field_validator("model")
-    @classmethod
-    def _find_model(cls, model: Any, info: ValidationInfo) -> Any:
-        if model is not None and not isinstance(model, str | Path):
-            raise ValueError(f"should be a file or {THRESHOLD}")
-        return model if model in (None, THRESHOLD) else resolve(model, info)
-
     @model_validator(mode="before")
     @classmethod
     def _require_the_whole_field(cls, data: Any) -> Any:
@@ -222,10 +209,7 @@ class ResidueScenario(Scenario):
             return data
         if "controller" in data:
             raise Misplaced(NO_CONTROLLER, "controller")
-        asked = [ACCURATE] if data.get("require") is None else data["require"]
-        if isinstance(asked, list) and not any(map(_sets_least_surveyed, asked)):
-            asked = [*asked, WHOLE]
-        return {**data, "kind": "residue", "require": asked}
+        return with_guards({**data, "kind": "residue"}, [ACCURATE], [WHOLE])
 
     @model_validator(mode="after")
     def _check(self) -> ResidueScenario:
@@ -236,12 +220,3 @@ class ResidueScenario(Scenario):
         if self.duration_s > MAX_DURATION_S:
             raise Misplaced(f"would last longer than the limit of {MAX_DURATION_S // 3600} hours", "flight")
         return self
-
-
-def _sets_least_surveyed(asked: Any) -> bool:
-    return (
-        isinstance(asked, Mapping)
-        and asked.get("signal") == WHOLE["signal"]
-        and asked.get("min") is not None
-        and asked.get("to_s") is None
-    )

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_models.data.dataset import Dataset, Item, some
+from harvest_models.data.splitting import in_groups
 from harvest_models.runtime.spec import photo_digest
 
 
@@ -44,17 +45,12 @@ def choose(
 
 
 def _asked(dataset: Dataset, groups: Collection[str], split: str | None) -> list[Item]:
-    known = sorted({item.group for item in dataset.items if item.group})
-    for group in groups:
-        if group not in known:
-            hint = f"its groups are {some(known, 12)}" if known else "add groups.csv, or give --group-by"
-            raise InputError(f"{dataset.root}: there is no group {group}; {hint}")
+    with as_input_error():
+        items = in_groups(dataset, groups) if groups else dataset.items
     splits = sorted({item.split for item in dataset.items if item.split})
     if split and split not in splits:
         raise InputError(f"{dataset.root}: there is no {split} split; it has {some([*splits]) or 'none'}")
-    asked = [
-        item for item in dataset.items if (not groups or item.group in groups) and split in (None, item.split)
-    ]
+    asked = [item for item in items if split in (None, item.split)]
     if not asked:
         raise InputError(f"{dataset.root}: its {split} split has no photo of {some(list(groups))}")
     return asked

@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.harness.measuring.gauges import Gauge, areas
 from harvest_hil.harness.scoring.record import Errors, PhotoScore
 from harvest_models.data.dataset import UNLABELLED, Dataset, Item, some
@@ -47,10 +47,8 @@ class Marker:
                 )
 
     def load(self, item: Item) -> tuple[np.ndarray, np.ndarray]:
-        try:
+        with as_input_error():
             return item.image(), item.mask()
-        except ValueError as error:
-            raise InputError(str(error)) from None
 
     def truth(self, labels: np.ndarray) -> np.ndarray:
         """The labels as they are scored."""
@@ -63,10 +61,8 @@ class Marker:
 
     def mark(self, item: Item, image: np.ndarray, labels: np.ndarray) -> Marked:
         started = time.perf_counter()
-        try:
+        with as_input_error(item.path):
             found = self.gauge.reader.read(image)
-        except ValueError as error:
-            raise InputError(f"{item.path}: {error}") from None
         mask = found.mask
         seconds = time.perf_counter() - started
         pairs = count_pairs(labels, mask)[:, : len(self.classes)]

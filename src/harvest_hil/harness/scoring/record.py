@@ -7,9 +7,10 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from harvest_hil.errors import InputError
+from harvest_hil.harness.documents import our_document
 from harvest_models.runtime.description import model_files
 from harvest_models.runtime.tasks import WEEDS
 
@@ -126,17 +127,10 @@ class Score(Heading):
 
 
 def read_score(path: Path) -> Score:
-    try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(f"{path}: format {document['format']} needs a newer harvest-hil")
+    with our_document(path, FORMAT, "a score.json that harvest-hil score wrote") as document:
         if document.get("task") == WEEDS.name:
             raise InputError(f"{path}: it is a score of weeds, which has no masks")
         return TypeAdapter(Score).validate_python(document)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, RecursionError, ValidationError):
-        raise InputError(f"{path}: not a score.json that harvest-hil score wrote") from None
 
 
 def digest(model: Path) -> str:

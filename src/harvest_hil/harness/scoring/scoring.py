@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.harness.measuring.gauges import Gauge
 from harvest_hil.harness.parallel import in_order
 from harvest_hil.harness.scoring.choosing import choose
@@ -43,10 +43,8 @@ class Scoring:
         split: str | None = None,
         unlabelled: str | None = None,
     ) -> None:
-        try:
+        with as_input_error():
             self._dataset = read_dataset(folder, gauge.reader.classes, mapping, "masks", group_by)
-        except ValueError as error:
-            raise InputError(str(error)) from None
         if not self._dataset.has_masks:
             raise InputError(f"{folder}: it has boxes alone, and {gauge.task.name} needs masks or polygons")
         self.marker = Marker(gauge, self._dataset, unlabelled)

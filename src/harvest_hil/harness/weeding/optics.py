@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import cv2
 import numpy as np
 
 from harvest_hil.errors import InputError
 from harvest_hil.harness.kind import CAMERAS, Optics
+from harvest_hil.harness.perfect import PerfectSight
 from harvest_hil.stack.config import unknown
 from harvest_hil.stack.weeding.plan import WeedingPlan
 from harvest_hil.stack.weeding.sighting import GREEN_SHARE, Sighting
@@ -25,34 +24,22 @@ def choose_optics(camera: str, plan: WeedingPlan) -> Optics:
     if camera == "pixels":
         return Optics(lambda shot: render(shot).image)
     if camera == "perfect":
-        return Optics(_undeveloped, PerfectPerceiver(plan))
+        return Optics(perceiver=PerfectPerceiver(plan))
     if camera == "surrogate":
         from harvest_hil.harness.weeding.surrogate import SurrogatePerceiver  # It imports this module.
 
-        return Optics(_undeveloped, SurrogatePerceiver(plan))
+        return Optics(perceiver=SurrogatePerceiver(plan))
     raise InputError(unknown("camera", camera, CAMERAS))
 
 
-def _undeveloped(shot: RowShot) -> Any:
-    return shot
-
-
-class PerfectPerceiver:
+class PerfectPerceiver(PerfectSight[Sighting]):
     """Finds every plant that the paper's rule would box, with its stem, whenever a camera could see it."""
 
     def __init__(self, plan: WeedingPlan) -> None:
+        super().__init__(Sighting)
         self.plan = plan
-        self._number: int | None = None
 
-    def __call__(self, shot: RowShot) -> Sighting:
-        repeated, self._number = shot.number == self._number, shot.number
-        return Sighting(reason="frozen") if repeated else self._read(shot)
-
-    def _read(self, shot: RowShot) -> Sighting:
-        if shot.light < 0.01:
-            return Sighting(reason="dark")
-        if shot.defocus_px > 6:
-            return Sighting(reason="blurred")
+    def _truth(self, shot: RowShot) -> Sighting:
         true = boxes(shot)
         found = Detections(true.xyxy, np.ones(len(true), np.float32), true.labels, true.stems)
         return Sighting.of(found[true.counted], true_green(shot, self.plan.cells))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from harvest_hil.harness.envelope import Envelope, usual_troubles
 from harvest_hil.harness.kind import Optics, Panel
-from harvest_hil.harness.scenario import MAX_DURATION_S, Scenario
+from harvest_hil.harness.scenario import MAX_DURATION_S, Scenario, with_guards
 from harvest_hil.harness.trace import Trace
 from harvest_hil.harness.weeding.optics import choose_optics
 from harvest_hil.harness.weeding.scorer import CONDUCT, WeedingScorer
@@ -25,7 +25,7 @@ from harvest_hil.harness.weeding.sections import (
     WeatherSection,
 )
 from harvest_hil.harness.weeding.world import SETTLED_M, SHARES, STATE, WeedingWorld
-from harvest_hil.stack.config import Misplaced, resolve
+from harvest_hil.stack.config import Misplaced, file_or
 from harvest_hil.stack.devices import ActuatorSpec, Devices, SensorSpec
 from harvest_hil.stack.weeding.lookout import CAMERA
 from harvest_hil.stack.weeding.odometry import BEAT, DISTANCE, ODOMETER
@@ -39,10 +39,8 @@ from harvest_sim.weeding.strip import Footprints
 if TYPE_CHECKING:
     import simpy
 
-    from harvest_hil.stack.drivers.bench import Bench
     from harvest_hil.stack.live.view import View
 
-STUBS = Path(__file__).with_name("benches") / "stubs.yaml"
 STROKE_MM, SOIL_MM = 50.0, 30.0
 AT_ONCE = 1e9
 """The gate's rate for a tool. It may be told anything at any time, and must never be slowed in stopping."""
@@ -80,7 +78,7 @@ class WeedingScenario(Scenario):
     boom: BoomSection = Field(default_factory=BoomSection)
     hoe: HoeSection = Field(default_factory=HoeSection)
     controller: Controller = Field(default_factory=Controller)
-    model: Any = None
+    model: Annotated[Any, file_or(EXCESS_GREEN)] = None
 
     TRUTH: ClassVar[tuple[str, ...]] = (*SHARES, *STATE, *CONDUCT)
     PANELS: ClassVar[tuple[Panel, ...]] = (
@@ -115,6 +113,7 @@ class WeedingScenario(Scenario):
         "herbicide_used_pct": "Herbicide, % of blanket",
     }
     MAKES_MAP: ClassVar[bool] = True
+    STUBS: ClassVar[Path | None] = Path(__file__).with_name("benches") / "stubs.yaml"
     LOCKSTEP_ONLY: ClassVar[str | None] = "a live stream does not say when each photo was taken"
     ROW_S: ClassVar[float] = 0.1
 
@@ -218,11 +217,6 @@ class WeedingScenario(Scenario):
 
         return weeding_view(scorer)
 
-    def stub_bench(self) -> Bench:
-        from harvest_hil.stack.drivers.bench import Bench  # Deferred: `sim` needs no drivers.
-
-        return Bench.load(STUBS)
-
     def fault_modes(self, device: str) -> tuple[str, ...]:
         switched = device in (GRASS, BROADLEAF, SUPPLY, DRIVE)
         return tuple(mode for mode in super().fault_modes(device) if not (switched and mode == "offset"))
@@ -267,23 +261,13 @@ class WeedingScenario(Scenario):
         )
         return Devices(actuators, {ODOMETER: odometer}, CAMERA)
 
-    @field_validator("model")
-    @classmethod
-    def _find_model(cls, model: Any, info: ValidationInfo) -> Any:
-        if model is not None and not isinstance(model, str | Path):
-            raise ValueError(f"should be a file or {EXCESS_GREEN}")
-        return model if model in (None, EXCESS_GREEN) else resolve(model, info)
-
     @model_validator(mode="before")
     @classmethod
     def _require_safety(cls, data: Any) -> Any:
         """Whatever else is asked, harm fails a run, unless it has its own limit on that for the whole run."""
         if not isinstance(data, Mapping):
             return data
-        asked = EFFECTIVE if data.get("require") is None else data["require"]
-        if isinstance(asked, list):
-            asked = [*asked, *(safe for safe in SAFE if not any(_replaces(each, safe) for each in asked))]
-        return {**data, "kind": "weeding", "require": asked}
+        return with_guards({**data, "kind": "weeding"}, EFFECTIVE, SAFE)
 
     @model_validator(mode="after")
     def _check(self) -> WeedingScenario:
@@ -305,12 +289,3 @@ class WeedingScenario(Scenario):
                 f"gives about {plants:,.0f} plants, and the limit is {MAX_PLANTS:,}", "field", "length_m"
             )
         return self
-
-
-def _replaces(asked: Any, safe: Mapping[str, Any]) -> bool:
-    return (
-        isinstance(asked, Mapping)
-        and asked.get("signal") == safe["signal"]
-        and asked.get("max") is not None
-        and asked.get("to_s") is None
-    )

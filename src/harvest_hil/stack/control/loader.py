@@ -35,10 +35,7 @@ class ControllerSpec(Section):
     title: str | None = None
     """What reports call it."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
+    SHORTHAND = "name"
 
     @field_validator("name")
     @classmethod

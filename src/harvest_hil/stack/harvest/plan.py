@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import as_input_error
 from harvest_hil.stack.config import Section
 from harvest_hil.stack.control.interface import Cost, DataSheet, Settings
 from harvest_hil.stack.control.loader import ControllerSpec
@@ -27,13 +27,8 @@ class HarvestPlan(Section):
     model: Path | None = None
     machine: DataSheet = DataSheet()
 
-    @property
-    def signals(self) -> tuple[str, ...]:
-        return SIGNALS
-
-    @property
-    def result_type(self) -> type:
-        return Measurement
+    signals: ClassVar[tuple[str, ...]] = SIGNALS
+    result_type: ClassVar[type] = Measurement
 
     def program(self, controller: Any = None) -> HarvestProgram:
         chosen = self.controller.build() if controller is None else controller
@@ -48,7 +43,5 @@ class HarvestPlan(Section):
     def segmenter(self, provider: str = "cpu") -> Segmenter:
         from harvest_models.runtime.segmenter import Segmenter
 
-        try:
+        with as_input_error():
             return Segmenter(self.model, provider)
-        except ValueError as error:
-            raise InputError(str(error)) from error

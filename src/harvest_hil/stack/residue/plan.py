@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.stack.config import Section
 from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.program import Perceiver
@@ -35,13 +35,8 @@ class ResiduePlan(Section):
     photos: int
     model: Literal["threshold"] | Path | None = None
 
-    @property
-    def signals(self) -> tuple[str, ...]:
-        return SIGNALS
-
-    @property
-    def result_type(self) -> type:
-        return Sighting
+    signals: ClassVar[tuple[str, ...]] = SIGNALS
+    result_type: ClassVar[type] = Sighting
 
     @property
     def view(self) -> tuple[float, float]:
@@ -64,7 +59,5 @@ class ResiduePlan(Section):
         return StrawPerceiver(self.reader(provider), self.photo_grid)
 
     def reader(self, provider: str = "cpu") -> Reader:
-        try:
+        with as_input_error():
             return open_reader(self.model, provider, 1, SURVEY)
-        except ValueError as error:
-            raise InputError(str(error)) from error

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.stack.config import Section, unknown
 from harvest_hil.stack.devices import Devices
 from harvest_hil.stack.weeding.program import SIGNALS, WeedingProgram
@@ -36,10 +36,7 @@ class Controller(Section):
     params: Params = Field(default_factory=Params)
     title: str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
+    SHORTHAND = "name"
 
     @field_validator("name")
     @classmethod
@@ -103,13 +100,8 @@ class WeedingPlan(Section):
     controller: Controller
     model: Literal["excess-green"] | Path | None = None
 
-    @property
-    def signals(self) -> tuple[str, ...]:
-        return SIGNALS
-
-    @property
-    def result_type(self) -> type:
-        return Sighting
+    signals: ClassVar[tuple[str, ...]] = SIGNALS
+    result_type: ClassVar[type] = Sighting
 
     @property
     def cells(self) -> tuple[int, int]:
@@ -121,7 +113,5 @@ class WeedingPlan(Section):
         return WeedingProgram(self)
 
     def perceiver(self, provider: str = "cpu") -> RowPerceiver:
-        try:
+        with as_input_error():
             return RowPerceiver(open_detector(self.model, provider), self.cells)
-        except ValueError as error:
-            raise InputError(str(error)) from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.harness.harvest.machine_file import Draft, servo_key
 from harvest_hil.outputs import OutputFolder, new_folder
 
@@ -42,10 +42,8 @@ def calibrate_weight(path: Path, model: Path | None, out: Path | None, progress:
     claim = _outputs(
         out, "impurity.yaml" if model and is_description(model) else "impurity.onnx", "weight.html"
     )
-    try:
+    with as_input_error():
         segmenter = Segmenter(model)
-    except ValueError as error:
-        raise InputError(str(error)) from None
     samples = read_samples(path, model, progress)
     fit = fit_weight(samples)
     findings = weight_findings(path.name, segmenter.pixel_weight, samples, fit)

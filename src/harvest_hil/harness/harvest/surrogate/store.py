@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import as_input_error
 from harvest_hil.harness.harvest.surrogate.model import Fit, Particles
 from harvest_hil.harness.scoring.record import digest
 
@@ -46,10 +46,8 @@ def save_fit(path: Path, particles: Particles, model: Path | None, frames: int) 
     from harvest_hil.harness.harvest.surrogate.fitting import fit_network
     from harvest_models.runtime.segmenter import Segmenter
 
-    try:
+    with as_input_error():
         segmenter = Segmenter(model)
-    except ValueError as error:
-        raise InputError(str(error)) from error
     fit = Fit(particles, fit_network(particles, segmenter, digest(segmenter.path), frames))
     partial = path.with_suffix(".part")
     partial.write_bytes(_json.dump_json(fit, indent=1) + b"\n")

@@ -10,7 +10,7 @@ from statistics import median
 
 import numpy as np
 
-from harvest_hil.errors import InputError
+from harvest_hil.errors import InputError, as_input_error
 from harvest_hil.harness.measuring.weeds import WeedGauge
 from harvest_hil.harness.parallel import in_order
 from harvest_hil.harness.scoring.boxes import precision
@@ -53,10 +53,8 @@ class BoxScoring:
     ) -> None:
         if unlabelled not in (None, "none"):
             raise InputError(f"--unlabelled {unlabelled}: for weeds it can only be none")
-        try:
+        with as_input_error():
             self._dataset = dataset = read_dataset(folder, gauge.finder.classes, mapping, "boxes", group_by)
-        except ValueError as error:
-            raise InputError(str(error)) from None
         if not (dataset.present or unlabelled):
             raise InputError(
                 f"{dataset.root}: nothing in it is boxed. If it has no plants, say --unlabelled none"
@@ -75,16 +73,12 @@ class BoxScoring:
         self.items = self._choice.items
 
     def load(self, item: Item) -> tuple[np.ndarray, Boxes]:
-        try:
+        with as_input_error():
             return item.image(), item.boxes()
-        except ValueError as error:
-            raise InputError(str(error)) from None
 
     def mark(self, item: Item, image: np.ndarray, truth: Boxes, lowest: float = 1.0) -> Marked:
-        try:
+        with as_input_error(item.path):
             found = self.gauge.finder.detect(image, min(lowest, self.gauge.min_score))
-        except ValueError as error:
-            raise InputError(f"{item.path}: {error}") from None
         confusion = BoxConfusion(len(self.classes))
         pairs = confusion.add_boxes(truth, found[found.scores >= self.gauge.min_score], self.scored)
         return Marked(truth, found, pairs, confusion)

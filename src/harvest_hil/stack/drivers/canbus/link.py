@@ -34,10 +34,7 @@ class SignalMap(Section):
     scale: float = 1.0
     offset: float = 0.0
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, data: Any) -> Any:
-        return {"signal": data} if isinstance(data, str) else data
+    SHORTHAND = "signal"
 
     @field_validator("scale")
     @classmethod
