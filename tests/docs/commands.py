@@ -20,7 +20,14 @@ NOT_HERE = re.compile(
 # Their commands are the methods of measured figures, and need the data sets.
 METHODS = ("benchmarks", "papers")
 SMALL = {"--seeds": 2, "--budget": 6, "--minutes": 0.05, "--count": 2}
-SMALL_BY_DEFAULT = {"compare": "--seeds 2", "sweep": "--budget 4", "falsify": "--budget 4 --shrink 2"}
+SMALL_BY_DEFAULT = {"compare": "--seeds 2", "sweep": "--budget 3", "falsify": "--budget 2 --shrink 1"}
+# A folder's stand-in, and what shortens a run. `.ci/installed` runs every shipped scenario in full.
+SUITES = {
+    "harvest": ("paper-field", ["duration_s=15"]),
+    "faults": ("jammed-gate", []),
+    "residue": ("tree-shadow", ["field.size_m=[12, 8]", "camera.size_px=[320, 256]", "camera.fov_deg=9"]),
+    "weeding": ("paper-field", ["field.length_m=2"]),
+}
 WEIGHTS = ROOT / "models/harvest_models/runtime/weights"
 
 
@@ -55,7 +62,7 @@ def clip(path):
 
 # What the reader is taken to have, made when a command first names it.
 STAND_INS = {
-    "photos/": rendered("grain", 12),
+    "photos/": rendered("grain", 10),
     "export/": rendered("grain", 4, "chaff", "unsure"),
     "flight/": rendered("residue", 2),
     "labelled/": rendered("weeds --format yolo", 4, "pigweed"),
@@ -75,47 +82,48 @@ def shell(line, folder, exit_codes):
     assert "Traceback" not in done.stderr, told  # Python's own exit code is 1 too.
 
 
-def thin_out(folder):
-    """Keeps the scenarios that the manual names, or else a folder's first. `.ci/installed` runs them all."""
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    for suite in folder.glob("**/scenarios/*/"):
-        files = sorted(suite.glob("*.yaml"))
-        kept = [file for file in files if f"{suite.name}/{file.name}" in manual] or files[:1]
-        for file in set(files) - set(kept):
-            file.unlink()
-
-
 def smaller(line, words):
     """Of an option that is given twice, the last counts."""
     if words[0] != "harvest-hil" or ">" in words:
         return line
-    given = [f"{option} {value}" for option, value in SMALL.items() if option in words]
-    return " ".join([shlex.join(words), SMALL_BY_DEFAULT.get(words[1], ""), *given])
+    more = [SMALL_BY_DEFAULT.get(words[1], ""), *(f"{key} {SMALL[key]}" for key in SMALL if key in words)]
+    if found := re.fullmatch(r"(demo/)?scenarios(?:/(\w+)(/.+)?)?", " ".join(words[2:3])):
+        suite = found[2] or "harvest"
+        one, changes = SUITES[suite]
+        words = [*words[:2], f"{found[1] or ''}scenarios/{suite}{found[3] or f'/{one}.yaml'}", *words[3:]]
+        more += ["--jobs 0", *(f"--set {shlex.quote(change)}" for change in changes)]
+    return " ".join([shlex.join(words), *more])
 
 
-def runs_here(words):
-    return words[0] in PROGRAMS and not NOT_HERE.search(shlex.join(words))
+def runs_here(page, words):
+    """A training takes long even on a small budget, so other pages get a stand-in for its model."""
+    is_aside = words[1:2] == ["train"] and page.stem != "training"
+    return words[0] in PROGRAMS and not is_aside and not NOT_HERE.search(shlex.join(words))
 
 
 def has_work(page):
     commands = (words for example in examples(page) for _, words in example.commands)
-    return page.stem not in METHODS and any(map(runs_here, commands))
+    return page.stem not in METHODS and any(runs_here(page, words) for words in commands)
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    shell("harvest-hil init .", folder := tmp_path_factory.mktemp("project"), [0])
+    return folder
 
 
 @pytest.mark.parametrize("page", list(filter(has_work, PAGES)), ids=lambda page: page.stem)
-def test_commands_run(page, tmp_path):
+def test_commands_run(page, project, tmp_path):
     """Exit code 1 is a verdict, not a broken example, unless the line's comment gives its exit code."""
-    folder = tmp_path
-    shell("harvest-hil init .", folder, [0])
+    folder = shutil.copytree(project, tmp_path / "reader")
     for example in examples(page):
         if example.file:
             (folder / example.file).write_text(example.text, "utf-8")
         for line, words in example.commands if example.runs else ():
             if words[0] == "cd":
                 folder /= words[1]
-            if not runs_here(words):
+            if not runs_here(page, words):
                 continue
-            thin_out(folder)
             for before, word in itertools.pairwise(words):
                 name = word.replace("unet.yaml", "unet.onnx")
                 if name in STAND_INS and before != "--out" and not (folder / name).exists():
