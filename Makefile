@@ -28,22 +28,22 @@ impurity-model: .venv/installed-dev
 	cp out/models/impurity.onnx $(WEIGHTS)
 	$(BIN)/python -m harvest_hil.harness.harvest.surrogate
 
-# The first two stages are the models that docs/benchmarks.md scores on real photos.
+# The first stage is the model that docs/benchmarks.md scores on real photos.
 residue-model: .venv/installed-dev
 	@test -d "$(STOVER)" || { echo "Name the stover photos' folder: make $@ STOVER=DIR"; exit 2; }
-	$(TRAIN) residue --start imagenet --minutes 15 --out out/models/rendered.onnx
-	$(TRAIN) residue --start out/models/rendered.onnx --data "$(STOVER)" --rendered 0.6 --seed 1 --minutes 32 \
+	$(TRAIN) residue --start imagenet --data "$(STOVER)" --rendered 0.6 --minutes 28 \
 		--hold-out-group lowsun --hold-out-group timelapse --out out/models/held-out.onnx
-	$(TRAIN) residue --start out/models/held-out.onnx --data "$(STOVER)" --rendered 0.6 --seed 2 --minutes 20 \
+	$(TRAIN) residue --start out/models/held-out.onnx --data "$(STOVER)" --rendered 0.6 --seed 2 --minutes 9 \
 		--hold-out 0 --out out/models/residue.onnx
+	cp out/models/held-out.onnx benchmarks/residue-held-out.onnx
 	cp out/models/residue.onnx $(WEIGHTS)
 
 survey-model: .venv/installed-dev
-	$(TRAIN) survey --start $(WEIGHTS)/residue.onnx --seed 3 --minutes 26 --out out/models/survey.onnx
+	$(TRAIN) survey --start benchmarks/residue-held-out.onnx --seed 3 --minutes 22 --out out/models/survey.onnx
 	cp out/models/survey.onnx $(WEIGHTS)
 
 weeds-model: .venv/installed-dev
-	$(TRAIN) weeds --start imagenet --minutes 19 --out out/models/weeds.onnx
+	$(TRAIN) weeds --start imagenet --minutes 62 --out out/models/weeds.onnx
 	cp out/models/weeds.onnx $(WEIGHTS)
 
 $(BIN)/python:
