@@ -66,4 +66,6 @@ def run_in_lockstep(
                 yield loop.step()
         clock.sleep_until(end_s)
     finally:
+        # The rig outlives the run, and a compiled controller stops only when nothing holds it.
+        rig.unfollow(follow)
         rig.report_unsafe(make_safe(drivers, devices.actuators), reach)

@@ -48,6 +48,9 @@ class Rig:
         self._followers.append(follower)
         follower(self.scenario)
 
+    def unfollow(self, follower: Callable[[Scenario], None]) -> None:
+        self._followers.remove(follower)
+
     def amend(self, scenario: Scenario) -> None:
         """Between steps in lockstep. Only `faults` and `manual` may differ, and only in what is to come."""
         self.scenario = scenario
