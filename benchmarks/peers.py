@@ -13,6 +13,7 @@ import simpy
 HERE = Path(__file__).parent
 PYTHON = HERE / ".venv-peers" / "bin" / "python"
 TORCH = {"torch": "torch==2.14.1", "torchvision": "torchvision==0.29.1", "onnx": "onnx"}
+VISION = {**TORCH, "segmentation_models_pytorch": "segmentation-models-pytorch"}
 
 
 def install(python, packages):
@@ -27,7 +28,7 @@ def install(python, packages):
 
 def environment():
     """Its Python, made ready. For whatever it has not got itself, it sees this environment's packages."""
-    install(PYTHON, {**TORCH, "segmentation_models_pytorch": "segmentation-models-pytorch"})
+    install(PYTHON, VISION)
     ours = (f"import site; site.addsitedir({folder!r})\n" for folder in site.getsitepackages())
     Path(sysconfig.get_path("purelib", vars={"base": PYTHON.parents[1]}), "ours.pth").write_text(
         "".join(ours)

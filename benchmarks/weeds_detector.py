@@ -1,6 +1,7 @@
 """The weed detector's figures: python benchmarks/weeds_detector.py PART [--data DIR] [--minutes N]
 
 rendered  F1 on fresh seeds, and how often a single plant close up is named right
+close     How often a real plant is named right when it is cut out, from --data (WeedMaize) and --soy
 maize     F1 on WeedMaize tiles in --data, beside excess green at the blob size that suits them best
 peer      Speed and F1 beside YOLO11n, when each is trained on the same renders for --minutes on one core
 soy       `train weeds` on the soy set in --data, scored on the dates that are left out
@@ -13,6 +14,7 @@ import os
 import subprocess
 import tempfile
 import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import cv2
@@ -24,7 +26,7 @@ from harvest_models.data.box_scores import BoxConfusion
 from harvest_models.data.dataset import Boxes
 from harvest_models.data.reading import read_dataset
 from harvest_models.data.scores import IGNORE
-from harvest_models.runtime.detections import box_areas, ious, longer_sides
+from harvest_models.runtime.detections import box_areas, centres, ious, longer_sides, shared_areas
 from harvest_models.runtime.detector import Detector
 from harvest_models.runtime.excess_green import ExcessGreen
 from harvest_models.runtime.tasks import WEEDS
@@ -33,8 +35,12 @@ from harvest_sim.imaging.rows import any_shot, paper_shot, render
 HERE = Path(__file__).parent
 FIRST_SEED, FRAMES, SIZE = 50_000, 300, (416, 416)
 PEER_PHOTOS = 400
-SOY = ["--map", "caruru_weed=broadleaf_weed", "--map", "grassy_weed=grass_weed", "--group-by", r"^\d{8}"]
+CLOSE_UP_PX = 48
+SOY_NAMES, SOY_GROUPS = {"caruru_weed": "broadleaf_weed", "grassy_weed": "grass_weed"}, r"^\d{8}"
+SOY = [*(f"--map={theirs}={ours}" for theirs, ours in SOY_NAMES.items()), "--group-by", SOY_GROUPS]
 SOY_DATES = ("20221227", "20230110")
+SOY_LEARNT = ("20221216", "20221221", "20230103")
+"""By the shipped model."""
 
 
 def frames(shot, count=FRAMES):
@@ -87,6 +93,38 @@ def maize(options):
     tried = {share: scores(ExcessGreen(share), photos, [0]) for share in np.geomspace(2e-4, 2e-2, 13)}
     best = max(tried, key=lambda share: tried[share].f1[0])
     row(f"  excess green, at its best blob size {best:.4f}", tried[best], [0])
+
+
+def close_ups(items, names):
+    """Each whole plant that stands alone, with a margin, enlarged to a frame."""
+    for item in items:
+        image, boxes = item.image(), item.boxes()
+        shared = shared_areas(boxes.xyxy, boxes.xyxy).sum(1) / box_areas(boxes.xyxy) - 1
+        for box, side, label, others in zip(
+            boxes.xyxy, longer_sides(boxes.xyxy), boxes.labels, shared, strict=True
+        ):
+            whole = (box[:2] > 2).all() and (box[2:] < np.subtract(item.size, 2)).all()
+            if whole and side >= CLOSE_UP_PX and others < 0.2 and label != IGNORE:
+                low = (centres(box) - 0.7 * side).clip(0).astype(int)
+                high = (centres(box) + 0.7 * side).astype(int)
+                zoom = SIZE[0] / (1.4 * side)
+                cut = image[low[1] : high[1], low[0] : high[0]]
+                yield names[label], cv2.resize(cut, None, fx=zoom, fy=zoom), zoom * (box - np.tile(low, 2))
+
+
+def close(options):
+    weeds = read_dataset(options.soy, WEEDS.classes, SOY_NAMES, "boxes", SOY_GROUPS)
+    plants = [
+        *close_ups(read_dataset(options.data, WEEDS.classes, want="boxes").items, WEEDS.classes),
+        *close_ups([item for item in weeds.items if item.group not in SOY_LEARNT], weeds.classes),
+    ]
+    ours, named = Detector(options.model), defaultdict(Counter)
+    for name, image, box in plants:
+        found = ours.detect(image)
+        labels = found.labels[ious(found.xyxy, box[None])[:, 0] >= 0.25]
+        named[name][ours.classes[labels[0]] if len(labels) else "nothing"] += 1
+    for name, counts in named.items():
+        print(f"{counts.total()} {name}: " + ", ".join(f"{n} as {what}" for what, n in counts.most_common()))
 
 
 def peer(options):
@@ -146,17 +184,20 @@ def soy(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (rendered, maize, peer, soy)}
+    parts = {part.__name__: part for part in (rendered, close, maize, peer, soy)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path)
+    parser.add_argument("--soy", type=Path, help="for close")
     parser.add_argument("--model", type=Path, help="in place of the shipped one")
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--threads", type=int, default=2, help="for soy")
     parser.add_argument("--peer-python", type=Path, default=HERE / ".venv-peers" / "bin" / "python")
     options = parser.parse_args()
-    if options.part in ("maize", "soy") and not options.data:
+    if options.part in ("close", "maize", "soy") and not options.data:
         parser.error(f"{options.part} needs --data")
+    if options.part == "close" and not options.soy:
+        parser.error("close needs --soy")
     if options.part == "peer":
         os.environ["OMP_NUM_THREADS"] = "1"
     cv2.setNumThreads(1)

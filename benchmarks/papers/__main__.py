@@ -120,7 +120,7 @@ def main():
     parser, options = parse()
     if options.part == "report":
         return report(parser, options)
-    if not all(map(find_spec, peers.PACKAGES)):
+    if not all(map(find_spec, peers.VISION)):
         python = peers.environment()
         os.execv(python, [python, "-m", __package__, *sys.argv[1:]])
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

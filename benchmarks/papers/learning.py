@@ -31,7 +31,7 @@ def train(
     setup: Setup,
 ) -> dict:
     """Returns what the row has spent. `step_ms` is by the wall clock, and includes other programs' turns."""
-    steps, stepper = setup.steps_of(row), Stepper(model, loss, setup.device, model.dense, not setup.eager)
+    steps, stepper = setup.steps_of(row), Stepper(model, loss, setup.device, not setup.eager)
     losses, warm = [], min(EAGER_STEPS + 1, steps - 1)
     for step, batch in enumerate(batches):
         if step == warm:

@@ -25,10 +25,10 @@ GREY_COMPACT = "compact-grey"
 class Model(nn.Module):
     """Since its network is not named `encoder`, every part of every network trains at the same rate."""
 
-    def __init__(self, body: nn.Module, keys: Mapping[str, Any], planes: int | None, grey: bool, dense: bool):
+    def __init__(self, body: nn.Module, keys: Mapping[str, Any], planes: int | None, grey: bool) -> None:
         """`planes` is the number of classes of a network that gives masks."""
         super().__init__()
-        self.body, self.keys, self.planes, self.grey, self.dense = body, keys, planes, grey, dense
+        self.body, self.keys, self.planes, self.grey = body, keys, planes, grey
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(keys[name], dtype=torch.float32)[:, None, None])
 
@@ -54,13 +54,11 @@ def build(paper: str, name: str, width: float, classes: int | None = None) -> Mo
     planes, grey = None if paper == "weeds" else classes, paper == "straw" and name != "compact"
     ours = "compact" if name == GREY_COMPACT else name
     if known := recipe.architectures.get(ours):
-        return Model(
-            known.build(classes, 1.0 if ours == "compact" else width), known.keys, planes, grey, known.dense
-        )
+        return Model(known.build(classes, 1.0 if ours == "compact" else width), known.keys, planes, grey)
     if paper == "weeds":
-        return Model(DETECTORS[name](classes, width), weeds.PAPER, planes, grey, True)
+        return Model(DETECTORS[name](classes, width), weeds.PAPER, planes, grey)
     keys = {"mean": (0,), "std": (1,), "channels": "grey" if grey else "rgb"}
-    return Model(SEGMENTERS[name](1 if grey else 3, classes, width), keys, planes, grey, True)
+    return Model(SEGMENTERS[name](1 if grey else 3, classes, width), keys, planes, grey)
 
 
 class UNet(nn.Module):
@@ -97,31 +95,33 @@ def _separable(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(unit(inputs, inputs, groups=inputs), unit(inputs, outputs, 1))
 
 
-def _resnet(width: float) -> str:
-    """The libraries' networks have no width, so a short budget takes a shallower one."""
-    return "resnet50" if width >= 1 else "resnet18"
-
-
-def _library(kind: type[nn.Module], inputs: int, classes: int, width: float, **options: Any) -> nn.Module:
-    return kind(_resnet(width), encoder_weights=None, in_channels=inputs, classes=classes, **options)
+def _resnet(width: float, depth: int = 50) -> dict[str, Any]:
+    """timm's, which can be narrowed."""
+    channels = tuple(max(round(64 * width), 4) << stage for stage in range(4))
+    return {"encoder_name": f"tu-resnet{depth}", "encoder_weights": None, "channels": channels}
 
 
 def _pspnet(inputs: int, classes: int, width: float) -> nn.Module:
     """As Zhao et al. have it. The library's default leaves out the last two stages."""
-    network = _library(smp.PSPNet, inputs, classes, width, encoder_depth=5)
-    network.encoder.make_dilated(8)
-    return network
+    sizes = {"encoder_depth": 5, "output_stride": 8, "psp_out_channels": round(512 * width)}
+    return smp.PSPNet(**_resnet(width), **sizes, in_channels=inputs, classes=classes)
+
+
+def _deeplabv3(inputs: int, classes: int, width: float) -> nn.Module:
+    sizes = {"decoder_channels": round(256 * width)}
+    return smp.DeepLabV3(**_resnet(width), **sizes, in_channels=inputs, classes=classes)
 
 
 def _linknet(inputs: int, classes: int, width: float) -> nn.Module:
     """Chaurasia and Culurciello's is on ResNet-18."""
-    return smp.Linknet("resnet18", encoder_weights=None, in_channels=inputs, classes=classes)
+    return smp.Linknet(**_resnet(width, 18), in_channels=inputs, classes=classes)
 
 
 class ResNetFCN(nn.Module):
     def __init__(self, inputs: int, classes: int, width: float) -> None:
         super().__init__()
-        self.encoder = smp.encoders.get_encoder(_resnet(width), inputs, weights=None, output_stride=8)
+        name, weights, channels = _resnet(width).values()
+        self.encoder = smp.encoders.get_encoder(name, inputs, 5, weights, 8, channels=channels)
         self.head = FCNHead(self.encoder.out_channels[-1], classes)
 
     def forward(self, image: Tensor) -> Tensor:
@@ -132,7 +132,7 @@ SEGMENTERS = {
     "unet": UNet,
     "separable-unet": partial(UNet, layer=_separable),
     "pspnet": _pspnet,
-    "deeplabv3": partial(_library, smp.DeepLabV3),
+    "deeplabv3": _deeplabv3,
     "linknet": _linknet,
     "resnet-fcn": ResNetFCN,
 }

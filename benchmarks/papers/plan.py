@@ -18,7 +18,7 @@ NETWORKS = {
 """Each paper's own comes first."""
 GREY_WOLF, SHIPPED, SHIPPED_SURVEY = "grey-wolf", "shipped", "shipped-survey"
 SEEDS = (0, 1, 2)
-STEPS = {"wheat": 500, "straw": 400, "weeds": 400}
+STEPS = {"wheat": 600, "straw": 300, "weeds": 400}
 BATCH, RATE, CPU_WIDTH = 8, 3e-3, 0.25
 MAIN, LONG, REAL = "main", "long", "real"
 TIMES = {"cuda": "time-cuda", "cpu": "time-cpu"}

@@ -33,7 +33,8 @@ def write_report(folder: Path, page: Path | None) -> Path:
     page = page or folder / "results.md"
     blocks = [block for paper in plan.NETWORKS for block in _section(results, paper, page.parent) if block]
     page.write_text(before + HEADING + "\n" + "\n\n".join(blocks) + "\n", "utf-8")
-    if len({row["renderer"] for row in results.rows if "scores" in row and row["trial"] != REAL}) > 1:
+    versions = {(r["paper"], r["renderer"]) for r in results.rows if "scores" in r and r["trial"] != REAL}
+    if len(versions) > len(dict(versions)):
         print("These rows come from more than one version of the renderers' code: see `renderer` in each.")
     return page
 

@@ -36,6 +36,11 @@ COUNTS = {
     "straw": {"train": 900, "test": 150},
     "weeds": {"train": 1800, "test": 200},
 }
+RENDERERS = {
+    "wheat": ("imaging", "imaging/grain"),
+    "straw": ("imaging", "imaging/ground", "field"),
+    "weeds": ("imaging", "imaging/ground", "imaging/rows", "field"),
+}
 FIRST_SEEDS = {"train": FIRST_SEED, "calibration": 2 * FIRST_SEED, "test": 700_000}
 CHUNK, SMOKE_COUNT = 50, 8
 IMPURITY_PCT = 1.43
@@ -52,16 +57,16 @@ def photos(row: Row, part: str, setup: Setup) -> Photos:
 
 
 @cache
-def renderer() -> str:
-    """Changes with the code that makes the sets, so that an outdated set is never used."""
+def renderer(paper: str) -> str:
+    """Changes with the code that makes the paper's sets, so that an outdated set is never used."""
     root = Path(harvest_sim.__file__).parent
-    sources = sorted([*root.glob("imaging/**/*.py"), *root.glob("field/*.py")])
+    sources = sorted(path for folder in RENDERERS[paper] for path in (root / folder).glob("*.py"))
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in [*sources, Path(__file__)])):08x}"
 
 
 @cache
 def _rendered(paper: str, part: str, count: int, folder: Path) -> Photos:
-    folder = folder / renderer()
+    folder = folder / renderer(paper)
     folder.mkdir(parents=True, exist_ok=True)
     seeds = range(FIRST_SEEDS[part], FIRST_SEEDS[part] + count)
     chunks = {folder / f"{paper}-{seeds[n]}.npz": seeds[n : n + CHUNK] for n in range(0, count, CHUNK)}

@@ -1,4 +1,5 @@
 import json
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -75,3 +76,13 @@ def test_the_report_says_where_it_differs_from_the_paper_and_refuses_unequal_bud
     write_row(tmp_path, "linknet", 0, 80, steps=800)
     with pytest.raises(ValueError, match="unequal budgets"):
         papers("report").write_report(tmp_path, None)
+
+
+def test_run_moves_to_the_peers_environment_where_their_packages_are_missing(papers, monkeypatch):
+    command = papers("__main__")
+    monkeypatch.setattr("sys.argv", ["papers", "run", "--smoke"])
+    monkeypatch.setattr(command, "find_spec", lambda name: name != "torchvision")
+    monkeypatch.setattr(command.peers, "environment", lambda: "python")
+    monkeypatch.setattr("os.execv", lambda program, words: sys.exit(" ".join(words)))
+    with pytest.raises(SystemExit, match=r"python -m benchmarks\.papers run --smoke"):
+        command.main()

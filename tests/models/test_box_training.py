@@ -111,3 +111,26 @@ def test_the_shipped_model_finds_fresh_rendered_plants():
     for photo in map(weeds.unseen, range(100, 108)):
         confusion.add_boxes(Boxes(photo.xyxy, photo.labels), detector.detect(photo.image), range(3))
     assert confusion.f1[0] > 0.8 and confusion.f1[1:3].min() > 0.5
+
+
+def test_the_quick_mish_of_training_has_torchs_values_and_slopes():
+    given = torch.linspace(-40, 100, 1401, requires_grad=True)
+    quick, true = Yolo(width=0.05).stem[-1].train()(given), torch.nn.functional.mish(given)
+    assert type(quick.grad_fn) is not type(true.grad_fn)
+    assert torch.allclose(quick, true, atol=1e-5)
+    assert torch.allclose(*(torch.autograd.grad(each.sum(), given)[0] for each in (quick, true)), atol=1e-4)
+
+
+def test_mixed_batches_put_rendered_maize_on_real_ground_and_show_real_plants_close_up():
+    class Photo:
+        size = 416, 416
+        image = staticmethod(lambda: squares((416, 416), (1, 190, 190, 230, 230)))
+        boxes = staticmethod(lambda: Boxes(np.array([[190.0, 190, 230, 230]]), np.array([1])))
+
+    architecture = weeds.RECIPE.architectures["compact"]
+    batches = iter(BoxCrops(architecture, BoxSpec(classes=CLASSES, **architecture.keys), [Photo], 0.5))
+    real = [plants[is_real].flatten(0, 1) for _, plants, is_real in (next(batches) for _ in range(8))]
+    labels, xyxy = torch.cat(real)[:, 0], torch.cat(real)[:, 1:5]
+    assert (labels == 0).any()
+    square = ((xyxy[:, 2:] - xyxy[:, :2]).diff().abs()[:, 0] < 0.01) & (labels == 1)
+    assert (xyxy[square, 2] - xyxy[square, 0]).max() > 3 * 40

@@ -15,6 +15,7 @@ from harvest_models.train.recipe import Rng
 LEAST_PX = 5.0
 LEAST_OF_PLANT, LEAST_OF_BOX = 0.15, 0.3
 """Of what a crop cuts, less than this counts for nothing. A corner of a box may hold no plant at all."""
+PLACES_TRIED = 8
 PAPER_SCALES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3)
 
 
@@ -96,7 +97,7 @@ def other_leaves(crop: Scene, rng: Rng) -> np.ndarray:
 
 def transplant(crop: Scene, donor: Scene, rng: Rng) -> Scene:
     """The crop with the green of the donor's middle plant laid somewhere that hides no other plant."""
-    side = len(donor.image)
+    side = len(crop.image)
     if not len(donor.xyxy):
         return crop
     plant = np.abs(centres(donor.xyxy) - side / 2).sum(1).argmin()
@@ -107,13 +108,15 @@ def transplant(crop: Scene, donor: Scene, rng: Rng) -> Scene:
     if label == IGNORE or strangers > 0.25 * box_areas(box) or not patch.size:
         return crop
     weight = cv2.GaussianBlur(np.interp(excess_green(patch), (8, 24), (0, 1)).astype(np.float32), (3, 3), 0.7)
-    x, y = (int(rng.integers(side - length + 1)) for length in patch.shape[1::-1])
-    placed = np.array([[x, y, x + patch.shape[1], y + patch.shape[0]]], float)
-    if weight.mean() < 0.1 or (shared_areas(placed, crop.xyxy) > 0.4 * box_areas(crop.xyxy)).any():
+    corners = rng.integers(side - np.array(patch.shape[1::-1]) + 1, size=(PLACES_TRIED, 2))
+    places = np.c_[corners, corners + patch.shape[1::-1]].astype(float)
+    free = (shared_areas(places, crop.xyxy) <= 0.4 * box_areas(crop.xyxy)).all(1)
+    if weight.mean() < 0.1 or not free.any():
         return crop
+    (x, y), placed = corners[free][0], places[free][:1]
     image, window = crop.image.copy(), np.s_[y : y + patch.shape[0], x : x + patch.shape[1]]
     image[window] = cv2.blendLinear(patch, image[window], weight, 1 - weight)
-    stems = np.r_[crop.stems, np.full((1, 2), np.nan)]
+    stems = np.r_[crop.stems, donor.stems[plant, None] + (x - left, y - top)]
     return replace(
         crop, image=image, xyxy=np.r_[crop.xyxy, placed], labels=np.r_[crop.labels, label], stems=stems
     )

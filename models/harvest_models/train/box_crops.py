@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -34,6 +34,10 @@ from harvest_models.train.weeds import BoxArchitecture, rendered
 SIDES_PX, SIDE_SHARES = (256, 320, 416), (0.55, 0.25, 0.2)
 """Small crops make a varied batch cheaply. Large ones hold a plant that fills the frame."""
 AIMED_A_PHOTO = 0.2
+VISITORS = {True: 0.3, False: 2.0}
+"""Plants from the other source, on average: in a rendered crop, and in a real one."""
+ENLARGED, ENLARGED_FROM_PX = {True: 0.12, False: 0.35}, 28
+"""Of rendered and of real crops, those that show one small plant enlarged, like a close-up of few pixels."""
 KEPT_ZOOM = 1.3
 """A large photo is kept this much finer than the network sees it, since crops are enlarged too."""
 
@@ -46,28 +50,35 @@ class BoxCrops(torch.utils.data.IterableDataset):
     rendered_share: float
     seed: int = 0
     step: int = 0
-    uses: int = 6
+    uses: int = 8
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         rng, batch = loader_rng(self.step, self.seed), self.architecture.batch
         renders = Pool(rendered(rng), 2 * batch if self.rendered_share else 0, rng, self.uses)
         real = Pool(self._scenes(rng), POOL, rng, self.uses)
-        rarity = self._rarity()
+        rarity, mixed = self._rarity(), bool(self.photos) and 0 < self.rendered_share < 1
+
+        def crop(is_render: bool, side: int) -> Scene:
+            if self.architecture.paper:
+                return _as_the_paper((renders if is_render else real).draw(), side, rng)
+            if rng.random() < ENLARGED[is_render]:
+                return _photographed(_enlarged((renders if is_render else real).draw(), side, rng), 0.1, rng)
+            scene = _render(renders.draw(), side, rng) if is_render else _real(real, rarity, side, rng)
+            # Each source's plants also stand on the other's ground, which would else give their class away.
+            for _ in range(rng.poisson(VISITORS[is_render]) if mixed else 0):
+                donor = (
+                    _aimed(real, rarity, side, 0, rng) if is_render else _shrunk(renders.draw(), side, rng)
+                )
+                scene = transplant(scene, donor, rng)
+            return _photographed(scene, 0.1 if is_render else 0.2, rng)
+
         while True:
             if self.architecture.paper:
                 side, size = self._side_px, batch
             else:
                 side = int(rng.choice(SIDES_PX, p=SIDE_SHARES))
                 size = round(batch * (SIDES_PX[0] / side) ** 2)
-            crops = []
-            for is_render in rng.random(size) < self.rendered_share:
-                if self.architecture.paper:
-                    crops.append(_as_the_paper((renders if is_render else real).draw(), side, rng))
-                else:
-                    crops.append(
-                        _render(renders.draw(), side, rng) if is_render else _real(real, rarity, side, rng)
-                    )
-            yield self.stack(crops)
+            yield self.stack([crop(each, side) for each in (rng.random(size) < self.rendered_share).tolist()])
 
     def stack(self, crops: Sequence[Scene]) -> tuple[Tensor, Tensor, Tensor]:
         """The pixels, the plants as the losses take them, and which crops are real."""
@@ -124,34 +135,58 @@ def _render(scene: Scene, side: int, rng: Rng) -> Scene:
     if sides.max(initial=0) > 0.8 * side and rng.random() < 0.7:
         zoom *= whole / zoom.max()
     crop = _anywhere(scene, side, turned(rng) * zoom.clip(max=whole), rng)
-    return _photographed(
-        replace(crop, image=other_leaves(crop, rng)) if rng.random() < 0.4 else crop, 0.1, rng
+    return replace(crop, image=other_leaves(crop, rng)) if rng.random() < 0.4 else crop
+
+
+def _shrunk(scene: Scene, side: int, rng: Rng) -> Scene:
+    """Round a plant, which is made smaller if it would not fit."""
+    return _round_a_plant(scene, side, 0, lambda px: max(px / (0.7 * side), 1), rng)
+
+
+def _enlarged(scene: Scene, side: int, rng: Rng) -> Scene:
+    fill = rng.uniform(0.4, 0.95)
+    return _round_a_plant(
+        scene, side, ENLARGED_FROM_PX, lambda px: np.clip(px / (fill * side), 1 / 6, 1.3), rng
     )
 
 
-def _real(pool: Pool[Scene], rarity: np.ndarray, side: int, rng: Rng) -> Scene:
-    def draw(aimed: bool, astray_px: float) -> Scene:
-        scene, plant = pool.draw(), None
-        # A few tries find a plant of a rare class about as often as one of a common class.
-        for _ in range(12 if aimed else 0):
-            if len(drawn := np.flatnonzero(rng.random(len(scene.labels)) < rarity[scene.labels])):
-                plant = int(rng.choice(drawn))
-                break
-            scene = pool.draw()
-        zoom = scene.zoom * np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.08, 2))
-        linear = turned(rng, rng.random() < 0.3) * zoom.clip(max=2.2)
-        if plant is None:
-            return _anywhere(scene, side, linear, rng)
-        middle, half = centres(scene.xyxy[plant]), np.array(scene.image.shape[1::-1]) / 2
-        if astray_px:
-            room = np.maximum(half - zoom.mean() * side / 2, 0)
-            middle = (middle + astray_px * rng.uniform(-1, 1, 2)).clip(half - room, half + room)
-        return cut(scene, side, linear, middle)
+def _round_a_plant(
+    scene: Scene, side: int, least_px: float, zoom: Callable[[float], float], rng: Rng
+) -> Scene:
+    """Each class has the same chance. `zoom` is given the plant's longer side."""
+    sides = longer_sides(scene.xyxy)
+    fit = (scene.labels != IGNORE) & (sides >= least_px)
+    if not fit.any():
+        return _anywhere(scene, side, scene.zoom * turned(rng), rng)
+    plant = rng.choice(np.flatnonzero(fit & (scene.labels == rng.choice(np.unique(scene.labels[fit])))))
+    return cut(scene, side, turned(rng) * zoom(sides[plant]), centres(scene.xyxy[plant]).round())
 
-    crop = draw(rng.random() < 0.5, 0.35 * side)
+
+def _real(pool: Pool[Scene], rarity: np.ndarray, side: int, rng: Rng) -> Scene:
+    crop = _aimed(pool, rarity * (rng.random() < 0.5), side, 0.35 * side, rng)
     for _ in range(rng.integers(3)):
-        crop = transplant(crop, draw(True, 0), rng)
-    return _photographed(crop, 0.2, rng)
+        crop = transplant(crop, _aimed(pool, rarity, side, 0, rng), rng)
+    return crop
+
+
+def _aimed(pool: Pool[Scene], rarity: np.ndarray, side: int, astray_px: float, rng: Rng) -> Scene:
+    """At a real plant, or anywhere if none is drawn."""
+    scene, plant = pool.draw(), None
+    # A few tries find a plant of a rare class about as often as one of a common class.
+    for _ in range(12 if rarity.any() else 0):
+        if len(drawn := np.flatnonzero(rng.random(len(scene.labels)) < rarity[scene.labels])):
+            plant = int(rng.choice(drawn))
+            break
+        scene = pool.draw()
+    zoom = scene.zoom * np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.08, 2))
+    linear = turned(rng, rng.random() < 0.3) * zoom.clip(max=2.2)
+    if plant is None:
+        return _anywhere(scene, side, linear, rng)
+    middle, half = centres(scene.xyxy[plant]), np.array(scene.image.shape[1::-1]) / 2
+    if astray_px:
+        room = np.maximum(half - zoom.mean() * side / 2, 0)
+        middle = (middle + astray_px * rng.uniform(-1, 1, 2)).clip(half - room, half + room)
+    return cut(scene, side, linear, middle)
 
 
 def _anywhere(scene: Scene, side: int, linear: np.ndarray, rng: Rng) -> Scene:

@@ -19,8 +19,7 @@ from harvest_models.train.box_augment import Scene, cut
 from harvest_models.train.box_crops import BoxCrops
 from harvest_models.train.export import export, load_weights
 from harvest_models.train.fit import Course, fit
-from harvest_models.train.job import IMAGENET, SCRATCH, Job, Plan
-from harvest_models.train.plant_net import PlantNet
+from harvest_models.train.job import IMAGENET, Job, Plan
 from harvest_models.train.training import (
     PHOTOS,
     RENDERED,
@@ -43,11 +42,8 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
     network = plan.architecture.build(len(plan.spec.classes), plan.width)
     if isinstance(plan.start, Path):
         load_weights(network, plan.start)
-    if isinstance(network, PlantNet) and plan.start != SCRATCH:
-        if plan.start == IMAGENET:
-            network.encoder.take_imagenet()
-        if device == "cpu":
-            network.encoder.settle()
+    elif plan.start == IMAGENET:
+        network.encoder.take_imagenet()  # type: ignore[union-attr,operator]
     lesson = lesson_of(
         job,
         plan,

@@ -38,7 +38,7 @@ class Crops(torch.utils.data.IterableDataset):
     seed: int = 0
     step: int = 0
     uses: int = 12
-    """Crops of each new frame."""
+    """As `Recipe.uses`."""
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         rng, batch = loader_rng(self.step, self.seed), self.architecture.batch

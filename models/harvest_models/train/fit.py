@@ -45,9 +45,8 @@ class Lesson:
     rate: float
     identity: Mapping[str, Any]
     """What must be the same for a checkpoint to be resumed."""
-    dense: bool = True
     before: nn.Module | None = None
-    """Both as `Stepper` takes them."""
+    """As `Stepper` takes it."""
 
 
 def fit(
@@ -59,13 +58,13 @@ def fit(
     progress: Callable[[Course], None] = lambda course: None,
 ) -> Course:
     """Trains until `minutes` are spent, counting those in `checkpoint`."""
-    stepper = Stepper(network, lesson.loss, device, lesson.dense, before=lesson.before)
+    stepper = Stepper(network, lesson.loss, device, before=lesson.before)
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *stepper.optimisers]
     course = _restore(checkpoint, parts, lesson.identity) if checkpoint.exists() else Course()
     total_s = 60 * minutes
     if course.spent_s >= total_s:
         return course
-    _keep_freed_memory()
+    keep_freed_memory()
     source = lesson.batches(course.steps)
     batch, losses = next(source), []
     began, saved_s, drawn_s = monotonic() - course.spent_s, course.spent_s, course.spent_s
@@ -98,7 +97,7 @@ def fit(
     return course
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands large tensors back to the kernel, and faulting them in again costs up to 40 % of a step."""
     if platform.libc_ver()[0] == "glibc":
         for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):

@@ -36,15 +36,6 @@ class Encoder(nn.Module):
             levels.append(stage(levels[-1]))
         return levels
 
-    def settle(self) -> None:
-        """Keeps the first layers as they are. They take a CPU longest, and need little change."""
-        self.quarter.requires_grad_(False)
-
-    def train(self, mode: bool = True) -> Encoder:
-        super().train(mode)
-        self.quarter.train(mode and next(self.quarter.parameters()).requires_grad)
-        return self
-
     def take_imagenet(self) -> None:
         """Downloads timm's weights."""
         weights = timm_weights(IMAGENET)

@@ -41,8 +41,6 @@ class Architecture:
     stride: int = 1
     """The input's pixels to one of the output's."""
     batch: int = 12
-    dense: bool = True
-    """As `Lesson.dense`."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +69,5 @@ class Recipe(Networks):
     other_grounds: float = 0.0
     """The share that get another shade of the first class."""
     crop_px: int = 160
+    uses: int = 12
+    """Crops of each new frame."""

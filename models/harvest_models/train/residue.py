@@ -75,7 +75,7 @@ def _pieces(image: np.ndarray, mask: np.ndarray) -> list[Frame]:
 RECIPE = Recipe(
     tasks.RESIDUE,
     {
-        "compact": Architecture(StrawNet, COMPACT, dense=False),
+        "compact": Architecture(StrawNet, COMPACT, batch=16),
         "iu-net": Architecture(IUNet, PAPER, batch=4),
         "iu-net-block-only": Architecture(partial(IUNet, attention=False), PAPER, batch=4),
         "iu-net-attention-only": Architecture(partial(IUNet, block=False), PAPER, batch=4),
@@ -89,4 +89,6 @@ RECIPE = Recipe(
     pasted={"real": ("vegetation", "straw"), "rendered": ("vegetation", "road", "building", "machine")},
     shadows=0.35,
     other_grounds=0.35,
+    # An error of cover is mostly one of a whole field, so many fields teach more than many crops of each.
+    uses=6,
 )

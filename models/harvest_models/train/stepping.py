@@ -27,7 +27,7 @@ class Stepper:
 
     A GPU would wait for Python most of the time, so there a step is recorded as a CUDA graph and replayed.
     That needs a `static` step: one whose shapes do not depend on values, and which copies nothing to or from
-    the host. `dense` is False for a network of depthwise convolutions, which a CPU runs faster in float32.
+    the host.
     """
 
     def __init__(
@@ -35,7 +35,6 @@ class Stepper:
         network: nn.Module,
         loss: Callable[..., Tensor],
         device: str,
-        dense: bool = True,
         static: bool = True,
         before: nn.Module | None = None,
     ) -> None:
@@ -44,7 +43,6 @@ class Stepper:
         self._before = (before or nn.Identity()).to(device)
         self._device, self._recorded = device, static and device == "cuda"
         self._short = _has_bfloat16(device)
-        self._short_network = self._short and (dense or device == "cuda")
         self._rate = torch.zeros((), device=device)
         self.optimisers = _optimisers(network)
         self._seen: dict[tuple, int] = {}
@@ -80,7 +78,7 @@ class Stepper:
     def _step(self, batch: Sequence[Tensor]) -> Tensor:
         images, *targets = batch
         images = self._before(images)
-        with torch.autocast(self._device, torch.bfloat16, self._short_network, cache_enabled=False):
+        with torch.autocast(self._device, torch.bfloat16, self._short, cache_enabled=False):
             output = self._network.train()(images.contiguous(memory_format=torch.channels_last))
         loss = self._loss(output.float(), *targets)
         loss.backward()

@@ -27,4 +27,4 @@ def _unseen(number: int) -> Frame:
     return _frame(np.random.default_rng(number), 512)
 
 
-RECIPE = replace(residue.RECIPE, task=tasks.SURVEY, rendered=_frames, unseen=_unseen, crop_px=CROP_PX)
+RECIPE = replace(residue.RECIPE, task=tasks.SURVEY, rendered=_frames, unseen=_unseen, crop_px=CROP_PX, uses=4)

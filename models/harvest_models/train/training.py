@@ -55,11 +55,12 @@ class Outcome:
 
 def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda course: None) -> Outcome:
     device, threads = prepare(job)
-    from_bytes = FromBytes(plan.spec)
+    share = job.rendered if job.data else 1
     crops = Crops(
-        plan.recipe, plan.architecture, plan.spec, plan.photos, job.rendered if job.data else 1, job.seed
+        plan.recipe, plan.architecture, plan.spec, plan.photos, share, job.seed, uses=plan.recipe.uses
     )
-    checks = _check_batch(plan, crops)
+    pixels, labels, _ = _check_batch(plan, crops)
+    checked = FromBytes(plan.spec)(pixels).to(device), labels.numpy()
     network = plan.architecture.build(len(plan.spec.classes), plan.width)
     if isinstance(plan.start, Path):
         load_weights(network, plan.start)
@@ -76,7 +77,7 @@ def train(job: Job, plan: Plan, progress: Callable[[Course], None] = lambda cour
             [classes.index(name) for name in plan.unlabelled],
             classes.index(plan.spec.thin_class) if plan.spec.thin_class else None,
         ),
-        lambda trained: _check(trained, plan, from_bytes(checks[0]).to(device), checks[1].numpy()),
+        lambda trained: _check(trained, plan, *checked),
         (item.mask().tobytes() for item in plan.photos),
     )
     course = fit(network, lesson, job.minutes, job.beside(".checkpoint"), device, progress)
@@ -143,7 +144,7 @@ def lesson_of(
     # A short training must keep what its starting model knows. A long one has time to learn it again.
     further = float(np.interp(job.minutes, (10, 25), (FURTHER_RATE, FIRST_RATE)))
     rate = further if isinstance(plan.start, Path) else FIRST_RATE
-    return Lesson(batches, loss, check, rate, identity, plan.architecture.dense, FromBytes(plan.spec))
+    return Lesson(batches, loss, check, rate, identity, FromBytes(plan.spec))
 
 
 def _device(wanted: str) -> str:

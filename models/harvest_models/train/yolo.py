@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -106,8 +108,31 @@ class _Leaky(nn.LeakyReLU):
         super().__init__(0.1, inplace)
 
 
+class _Mish(nn.Mish):
+    def forward(self, features: Tensor) -> Tensor:
+        return _QuickMish.apply(features) if self.training and features.is_cpu else super().forward(features)
+
+
+class _QuickMish(torch.autograd.Function):
+    """With one exponential. On a CPU, torch's own Mish takes longer than all the rest of a training step."""
+
+    @staticmethod
+    def forward(context: Any, features: Tensor) -> Tensor:
+        grown = features.clamp(max=20).exp_()
+        gate = (grown + 2).mul_(grown)
+        gate.div_(gate + 2)  # tanh(softplus(x))
+        context.save_for_backward(features, gate)
+        return features * gate
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        features, gate = context.saved_tensors
+        slope = torch.ops.aten.tanh_backward(features.sigmoid().mul_(features), gate)
+        return slope.add_(gate).mul_(gradient)
+
+
 def _mish(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
-    return unit(inputs, outputs, kernel, stride, activation=nn.Mish)
+    return unit(inputs, outputs, kernel, stride, activation=_Mish)
 
 
 def _leaky(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
