@@ -7,7 +7,7 @@ from colour_model import colour_model
 from harvest_models.data.box_scores import BoxConfusion
 from harvest_models.data.dataset import Boxes
 from harvest_models.data.scores import IGNORE
-from harvest_models.runtime.detections import Detections, centres
+from harvest_models.runtime.detections import Detections, centres, whole_plants
 from harvest_models.runtime.detector import Detector, open_detector
 from harvest_models.runtime.segmenter import Segmenter
 from harvest_models.runtime.spec import BoxSpec
@@ -129,3 +129,10 @@ def test_matching_is_that_worked_by_hand():
     assert confusion.counts.tolist() == [[1, 1, 0, 0], [0, 0, 0, 2], [0, 0, 0, 0], [1, 2, 0, 0]]
     assert (confusion.f1[0], confusion.iou[0], confusion.mean_f1) == pytest.approx((0.5, 9 / 11, 0.25))
     assert confusion.overall([0, 1]).f1[0] == pytest.approx(2 / 9)
+
+
+def test_a_leaf_boxed_inside_its_plant_is_dropped_but_a_neighbour_there_is_kept():
+    xyxy = np.array([[0, 0, 100, 100], [40, 40, 90, 70], [40, 40, 90, 70], [2, 2, 20, 20]], np.float32)
+    stems = np.array([[50, 50], [55, 50], [55, 50], [10, 10]], np.float32)
+    found = Detections(xyxy, np.array([0.9, 0.8, 0.7, 0.6]), np.array([0, 0, 1, 0]), stems)
+    assert whole_plants(found, 0.25).scores.tolist() == [0.9, 0.7, 0.6]

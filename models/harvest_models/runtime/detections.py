@@ -8,6 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
+NESTED, SAME_STEM = 0.7, 0.3
+"""Shares of the smaller box's area, and of the larger one's side. Chosen on renders that no score uses."""
+
 
 @dataclass(frozen=True, eq=False)
 class Detections:
@@ -91,3 +94,13 @@ def distinct(found: Detections, max_overlap: float, by_class: bool, vote: bool =
         kept.append(first)
         left = left[~same]
     return Detections(places[:, :4], found.scores, found.labels, places[:, 4:])[np.array(kept, int)]
+
+
+def whole_plants(found: Detections, min_score: float) -> Detections:
+    """Of boxes in order of score, drops each that nests with a surer one of its class and stem."""
+    sure, areas, sides = found.scores >= min_score, box_areas(found.xyxy), longer_sides(found.xyxy)
+    nested = shared_areas(found.xyxy[sure], found.xyxy) > NESTED * np.minimum(areas[sure, None], areas)
+    first, second = np.triu(nested & (found.labels[sure, None] == found.labels), 1).nonzero()
+    apart = np.linalg.norm(found.stems[first] - found.stems[second], axis=1)
+    parts = second[apart < SAME_STEM * np.maximum(sides[first], sides[second])]
+    return found[np.delete(np.arange(len(found)), parts)]

@@ -11,7 +11,15 @@ import cv2
 import numpy as np
 
 from harvest_models.runtime.box_network import BoxNetwork
-from harvest_models.runtime.detections import Detections, Finder, box_areas, centres, distinct, longer_sides
+from harvest_models.runtime.detections import (
+    Detections,
+    Finder,
+    box_areas,
+    centres,
+    distinct,
+    longer_sides,
+    whole_plants,
+)
 from harvest_models.runtime.excess_green import ExcessGreen
 from harvest_models.runtime.segmenter import shrink
 from harvest_models.runtime.tasks import WEEDS
@@ -87,7 +95,8 @@ class Detector:
             np.clip(found.xyxy, [*start, *start], [*end, *end], out=found.xyxy)
             middle = centres(found.xyxy)
             own = ((middle >= low) & (middle < high)).all(1) & (box_areas(found.xyxy) > 0)
-            parts.append(self._distinct(found[own], vote=self._one_plant))
+            found = self._distinct(found[own], vote=self._one_plant)
+            parts.append(whole_plants(found, self.min_score) if self._one_plant else found)
         whole = parts[0] if len(parts) == 1 else self._distinct(Detections.joined(parts))
         return whole.moved(size / (width, height))
 
