@@ -40,8 +40,10 @@ def write_report(folder: Path, page: Path | None) -> Path:
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = ["| " + " | ".join(map(str, cells)) + " |" for cells in (head, *rows)]
-    return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:]]) if lines[1:] else ""
+    """Without the columns that are empty."""
+    columns = [column for column in zip(head, *rows, strict=True) if any(map(str, column[1:]))]
+    lines = ["| " + " | ".join(map(str, cells)) + " |" for cells in zip(*columns, strict=True)]
+    return "\n".join([lines[0], "|---" * len(columns) + "|", *lines[1:]]) if lines else ""
 
 
 def _number(value: float | None, form: str) -> str:
@@ -117,19 +119,16 @@ def _comparison(results: Results, paper: str, trial: str) -> Iterator[str]:
 
 
 def _reach(results: Results, paper: str) -> str:
-    """How far the paper's own network learns."""
+    """How far the paper's own network learns, in its long run if it has had one."""
     own = plan.NETWORKS[paper][0]
-    rows, parts = results.of(paper, own, LONG), []
-    for row in rows:
-        for score, title in COLUMNS[paper].items():
-            ours, theirs = row["scores"][score], published.SCORES[paper][own][score]
-            reached = ours <= theirs if score == "cover_error" else ours >= theirs
-            parts.append((title, spread([ours], DIGITS[paper]), f"{theirs:g}", "yes" if reached else "no"))
-    return (
-        _table([f"{TITLES[own]}, {rows[0]['budget']['steps']:,} steps", "Here", "Paper", "Reached"], parts)
-        if rows
-        else ""
-    )
+    trial, parts = LONG if results.of(paper, own, LONG) else MAIN, []
+    if not (rows := results.of(paper, own, trial)):
+        return ""
+    for score, title in COLUMNS[paper].items():
+        ours, theirs = results.scores(paper, own, score, trial), published.SCORES[paper][own][score]
+        reached = max(ours) <= theirs if score == "cover_error" else min(ours) >= theirs
+        parts.append((title, spread(ours, DIGITS[paper]), f"{theirs:g}", "yes" if reached else "no"))
+    return _table([f"{TITLES[own]}, {rows[0]['budget']['steps']:,} steps", "Here", "Paper", "Reached"], parts)
 
 
 def _costs(results: Results, paper: str) -> str:

@@ -72,6 +72,8 @@ def test_the_report_says_where_it_differs_from_the_paper_and_refuses_unequal_bud
     text = papers("report").write_report(tmp_path, None).read_text()
     assert "| IU-Net | 3 | 71.0 (70.0 to 72.0) | 80.05 |" in text
     assert "Short budget" in text
+    assert "| mIoU % | 71.0 (70.0 to 72.0) | 80.05 | no |" in text
+    assert "| mPA % | 90.0 | 91.2 | no |" in text
     assert "not found here against U-Net (behind)" in text
     write_row(tmp_path, "linknet", 0, 80, steps=800)
     with pytest.raises(ValueError, match="unequal budgets"):
