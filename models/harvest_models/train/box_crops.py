@@ -35,8 +35,9 @@ SIDES_PX, SIDE_SHARES = (256, 320, 416), (0.55, 0.25, 0.2)
 """Small crops make a varied batch cheaply. Large ones hold a plant that fills the frame."""
 AIMED_A_PHOTO = 0.2
 VISITORS = {True: 0.3, False: 2.0}
-"""Plants from the other source, on average: in a rendered crop, and in a real one."""
-ENLARGED, ENLARGED_FROM_PX = {True: 0.12, False: 0.35}, 28
+"""Plants from the other source, on average: in a rendered crop, and in a real one. Thrice as many
+come to a crop that will be enlarged, so that each class has its turn."""
+ENLARGED, ENLARGED_FROM_PX = {True: 0.12, False: 0.35}, 40
 """Of rendered and of real crops, those that show one small plant enlarged, like a close-up of few pixels."""
 KEPT_ZOOM = 1.3
 """A large photo is kept this much finer than the network sees it, since crops are enlarged too."""
@@ -58,18 +59,20 @@ class BoxCrops(torch.utils.data.IterableDataset):
         real = Pool(self._scenes(rng), POOL, rng, self.uses)
         rarity, mixed = self._rarity(), bool(self.photos) and 0 < self.rendered_share < 1
 
+        def visitor(to_render: bool, side: int) -> Scene:
+            return _aimed(real, rarity, side, 0, rng) if to_render else _shrunk(renders.draw(), side, rng)
+
         def crop(is_render: bool, side: int) -> Scene:
             if self.architecture.paper:
                 return _as_the_paper((renders if is_render else real).draw(), side, rng)
-            if rng.random() < ENLARGED[is_render]:
-                return _photographed(_enlarged((renders if is_render else real).draw(), side, rng), 0.1, rng)
+            enlarged = rng.random() < ENLARGED[is_render]
+            if is_render and enlarged:
+                return _photographed(_enlarged(renders.draw(), side, rng), 0.1, rng)
             scene = _render(renders.draw(), side, rng) if is_render else _real(real, rarity, side, rng)
             # Each source's plants also stand on the other's ground, which would else give their class away.
-            for _ in range(rng.poisson(VISITORS[is_render]) if mixed else 0):
-                donor = (
-                    _aimed(real, rarity, side, 0, rng) if is_render else _shrunk(renders.draw(), side, rng)
-                )
-                scene = transplant(scene, donor, rng)
+            for _ in range(rng.poisson(VISITORS[is_render] * (1 + 2 * enlarged)) if mixed else 0):
+                scene = transplant(scene, visitor(is_render, side), rng)
+            scene = _enlarged(scene, side, rng) if enlarged else scene
             return _photographed(scene, 0.1 if is_render else 0.2, rng)
 
         while True:
