@@ -11,6 +11,6 @@ field:
   machines: [{x_m: 20, y_m: 4, heading_deg: 70}]
 flight: {position_error_m: 0.2}
 camera: {size_px: [1320, 990]}
-require:  # 10 points is what the shipped model holds here. The aim is 2.
-  - {signal: cover_error_pct, stat: final, min: -10, max: 10}
+require:  # 5 points is what the shipped model holds here. The aim is 2.
+  - {signal: cover_error_pct, stat: final, min: -5, max: 5}
   - {signal: class_wrong, stat: final, max: 0}

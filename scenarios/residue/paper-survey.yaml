@@ -7,7 +7,7 @@ field:
   straw_pct: 45
   belts: [{side: south, leaf: 0.2}]
   roads: [{side: west}]
-require:  # 10 points is what the shipped model holds here. The aim is 2.
-  - {signal: cover_error_pct, stat: final, min: -10, max: 10}
+require:  # 5 points is what the shipped model holds here. The aim is 2.
+  - {signal: cover_error_pct, stat: final, min: -5, max: 5}
   - {signal: class_wrong, stat: final, max: 0}
   - {signal: frames_dropped, max: 0}

@@ -9,10 +9,10 @@ field:
 sky: {sun_elevation_deg: 40, sun_azimuth_deg: 170}
 flight: {position_error_m: 0.2}
 camera: {size_px: [1320, 990]}
-require:  # 10 points is what the shipped model holds here. The aim is 2.
-  - {signal: cover_error_pct, stat: final, min: -10, max: 10}
-  - {signal: sun_error_pct, stat: final, min: -10, max: 10}
-  - {signal: shadow_error_pct, stat: final, min: -10, max: 10}
+require:  # 5 points is what the shipped model holds here. The aim is 2.
+  - {signal: cover_error_pct, stat: final, min: -5, max: 5}
+  - {signal: sun_error_pct, stat: final, min: -5, max: 5}
+  - {signal: shadow_error_pct, stat: final, min: -5, max: 5}
 vary:
   sky.sun_elevation_deg: [15, 50]
   sky.sun_azimuth_deg: [135, 225]
