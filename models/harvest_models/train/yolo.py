@@ -125,7 +125,7 @@ class _QuickMish(torch.autograd.Function):
         return features * gate
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> Tensor:
         features, gate = context.saved_tensors
         slope = torch.ops.aten.tanh_backward(features.sigmoid().mul_(features), gate)
         return slope.add_(gate).mul_(gradient)
