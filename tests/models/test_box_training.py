@@ -43,13 +43,16 @@ def test_a_network_learns_a_photo_and_its_export_finds_the_plants(tmp_path, name
     network, loss = architecture.build(3, width), architecture.loss([])
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
-            module.momentum = 0.6
+            module.momentum = 1.0
     optimiser = torch.optim.Adam(network.parameters(), fused=True)
-    for rate in np.linspace(0.03, 0, 60):
+    for rate in np.linspace(0.02, 0, 100):
         optimiser.param_groups[0]["lr"] = rate
         optimiser.zero_grad()
         loss(network(images), *targets).backward()
         optimiser.step()
+    # A norm keeps the unbiased variance, which on a 3 x 3 grid of two images is not what it trained with.
+    with torch.no_grad():
+        network(images.repeat(100, 1, 1, 1))
     export(network, spec, tmp_path / "m.onnx")
     found = Detector(tmp_path / "m.onnx").detect(photo.image, 0.02)
     confusion = BoxConfusion(3)
@@ -124,13 +127,13 @@ def test_the_quick_mish_of_training_has_torchs_values_and_slopes():
 def test_mixed_batches_put_rendered_maize_on_real_ground_and_show_real_plants_close_up():
     class Photo:
         size = 416, 416
-        image = staticmethod(lambda: squares((416, 416), (1, 190, 190, 230, 230)))
-        boxes = staticmethod(lambda: Boxes(np.array([[190.0, 190, 230, 230]]), np.array([1])))
+        image = staticmethod(lambda: squares((416, 416), (1, 180, 180, 240, 240)))
+        boxes = staticmethod(lambda: Boxes(np.array([[180.0, 180, 240, 240]]), np.array([1])))
 
     architecture = weeds.RECIPE.architectures["compact"]
     batches = iter(BoxCrops(architecture, BoxSpec(classes=CLASSES, **architecture.keys), [Photo], 0.5))
-    real = [plants[is_real].flatten(0, 1) for _, plants, is_real in (next(batches) for _ in range(8))]
-    labels, xyxy = torch.cat(real)[:, 0], torch.cat(real)[:, 1:5]
+    real = [plants[is_real].flatten(0, 1) for _, plants, is_real in (next(batches) for _ in range(20))]
+    labels, xyxy, stems = (torch.cat(real)[:, columns] for columns in (0, slice(1, 5), slice(5, 7)))
     assert (labels == 0).any()
-    square = ((xyxy[:, 2:] - xyxy[:, :2]).diff().abs()[:, 0] < 0.01) & (labels == 1)
-    assert (xyxy[square, 2] - xyxy[square, 0]).max() > 3 * 40
+    photographed = (labels == 1) & stems.isnan().all(1)
+    assert ((xyxy[:, 2:] - xyxy[:, :2])[photographed].amin(1) > 2.5 * 60).sum() >= 3
